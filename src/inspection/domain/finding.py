@@ -1,0 +1,44 @@
+"""What one stage saw in one part."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from inspection.domain.view import Floats
+
+PREPROCESS = "preprocess"
+CNN = "cnn"
+FEATURES = "features"
+
+
+@dataclass(frozen=True)
+class Defect:
+    """One suspect region. Each key of `position` and `size` ends in its unit.
+
+    `position` has `x_px` and `y_px` in the photo, and `element` (from 1) on a part with elements.
+    `size` has `length_px` and `area_px2`. `outline_xy` is a polygon in the photo. `check` names
+    the score that the region belongs to, and `score` is what the region alone would give it.
+    """
+
+    kind: str
+    position: Mapping[str, float]
+    size: Mapping[str, float]
+    outline_xy: tuple[tuple[float, float], ...] = ()
+    check: str = ""
+    score: float = 0.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A stage's raw scores by check, or in `error` why it has none. Limits apply later.
+
+    `heat` holds float32 maps by name, laid over the view of the part; no verdict depends on them.
+    """
+
+    stage: str
+    scores: Mapping[str, float] = field(default_factory=dict)
+    defects: tuple[Defect, ...] = ()
+    measurements: Mapping[str, float] = field(default_factory=dict)
+    error: str = ""
+    heat: Mapping[str, Floats] = field(default_factory=dict, compare=False)

@@ -1,0 +1,52 @@
+"""A part as a detector sees it, and the way back to the photo."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[Any]
+"""Rows by columns, with an optional last axis of channels in OpenCV's order (BGR)."""
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class PolarGeometry:
+    """Where each pixel of an unwrapped view lies in the photo.
+
+    Columns go once round the part, clockwise in the photo, from `start_rad`. Rows go outwards.
+    Ring `i` lies at `ring_rows[i]`, as a share of the view's height, and is the ellipse
+    `centre + matrix @ (cos, sin)`, stored as `(cx, cy, m00, m01, m10, m11)`. Between rings the
+    six numbers change linearly.
+    """
+
+    ring_rows: tuple[float, ...]
+    rings: tuple[tuple[float, ...], ...]
+    start_rad: float
+    elements: int
+
+    def rings_at(self, rows: Floats) -> Floats:
+        """The six numbers of the ellipse at each share of the height: (..., 6)."""
+        columns = np.asarray(self.rings).T
+        return np.stack([np.interp(rows, self.ring_rows, column) for column in columns], axis=-1)
+
+    def to_photo(self, rows: Floats, columns: Floats) -> Floats:
+        """Photo pixels (..., xy) for positions given as shares of the view's height and width."""
+        cx, cy, m00, m01, m10, m11 = np.moveaxis(self.rings_at(rows), -1, 0)
+        angle = self.start_rad + 2 * np.pi * columns
+        cos, sin = np.cos(angle), np.sin(angle)
+        return np.stack([cx + m00 * cos + m01 * sin, cy + m10 * cos + m11 * sin], axis=-1)
+
+
+@dataclass(frozen=True)
+class View:
+    """`pixels` is uint8 (rows, columns, BGR). `valid` is bool (rows, columns): what to judge."""
+
+    name: str
+    pixels: Image
+    valid: NDArray[np.bool_]
+    geometry: PolarGeometry

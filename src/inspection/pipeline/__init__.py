@@ -1,0 +1,1 @@
+"""The steps of teaching and judging, written once for every interface."""

@@ -1,0 +1,1 @@
+"""Files: photos, data folders, recipes and models."""

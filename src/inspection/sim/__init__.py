@@ -1,0 +1,1 @@
+"""Simulated parts and devices. Nothing that judges a part imports this package."""

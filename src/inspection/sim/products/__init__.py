@@ -1,0 +1,1 @@
+"""One module per kind of part: its dimensions, its surface and its defects."""

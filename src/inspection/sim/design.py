@@ -41,7 +41,8 @@ class Dice:
 class Material:
     """A finish. `colour` is how a flat face looks; the three textures are shares of it (one SD).
 
-    `metallic` is 1 where highlights take the part's colour and 0 where they are white.
+    `metallic` is 1 where highlights take the part's colour and 0 where they are white. `sheen`
+    is the depth of the bright bow tie that machined metal shows, which stays with the light.
     """
 
     colour: Colour
@@ -53,6 +54,7 @@ class Material:
     mottle_size: float
     streaks: float
     turned: bool
+    sheen: float
 
 
 def metal(dice: Dice, *, on_light: bool) -> Material:
@@ -69,6 +71,7 @@ def metal(dice: Dice, *, on_light: bool) -> Material:
         mottle_size=dice.between(30, 10, 70),
         streaks=dice.between(0.025, 0.0, 0.05),
         turned=dice.one_of(True, False),
+        sheen=dice.one_of(1, 0) * dice.between(0.1, 0.04, 0.16),
     )
 
 

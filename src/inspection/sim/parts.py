@@ -14,6 +14,10 @@ from inspection.domain.view import Image
 from inspection.sim.design import Dice, Product
 from inspection.sim.light import Shader
 from inspection.sim.photo import Placement, Speck, develop, photograph, scatter_dust
+from inspection.sim.products.bearing import Bearing
+from inspection.sim.products.cap import Cap
+from inspection.sim.products.gear import Gear
+from inspection.sim.products.nut import Nut
 from inspection.sim.products.washer import Washer
 from inspection.sim.rig import Rig
 from inspection.sim.surface import Grid, Surface
@@ -22,6 +26,10 @@ from inspection.sim.visibility import visible_damage
 
 _PRODUCTS: dict[str, type[Product]] = {
     "washer": Washer,
+    "gear": Gear,
+    "bearing": Bearing,
+    "nut": Nut,
+    "cap": Cap,
 }
 
 DEFECTS: dict[str, tuple[str, ...]] = {
@@ -97,7 +105,7 @@ def render_part(
     dust = scatter_dust(rng, rig, placement, product.inner, product.outer)
     light = replace(rig.light, azimuth_rad=rig.light.azimuth_rad - placement.turn_rad)
     shader = Shader(light, product.material)
-    texture = finish(rng, surface.grid, product.material)
+    texture = finish(rng, surface.grid, product.material, light.azimuth_rad)
 
     def look(patch: Surface) -> Image:
         radiance = shader.shade(patch, texture[patch.grid.window])

@@ -43,12 +43,12 @@ class Rig:
     def draw(cls, dice: Dice, *, on_light: bool) -> Rig:
         """The rig that the dice choose."""
         level = dice.between(0.95, 0.8, 0.97) if on_light else dice.between(0.07, 0.03, 0.15)
-        blue, green, red = (level * dice.between(1, 0.95, 1.05) for _ in range(3))
+        blue, green, red = (level * dice.between(1, 0.97, 1.03) for _ in range(3))
         return cls(
             light=Light(
-                side_share=dice.one_of(0.35, 0.0, 0.0, 1.0, 1.0, 0.7),
+                side_share=dice.one_of(0.6, 0.0, 0.0, 1.0, 1.0, 0.7),
                 azimuth_rad=dice.between(-2.2, -math.pi, math.pi),
-                elevation_rad=math.radians(dice.between(62, 42, 76)),
+                elevation_rad=math.radians(dice.between(54, 42, 76)),
                 ambient=dice.between(0.2, 0.1, 0.5),
             ),
             background=(blue, green, red),
@@ -64,7 +64,7 @@ class Rig:
             play=dice.between(25, 8, 40),
             blur=dice.between(0.8, 0.5, 1.5),
             noise=dice.between(0.008, 0.003, 0.02),
-            gain=(dice.between(1, 0.92, 1.06), 1.0, dice.between(1, 0.92, 1.06)),
+            gain=(dice.between(1, 0.94, 1.05), 1.0, dice.between(1, 0.94, 1.05)),
             gamma=dice.between(1, 0.85, 1.15),
             drift=dice.between(0.03, 0.01, 0.06),
             dust=dice.between(10, 4, 25),

@@ -10,7 +10,7 @@ import numpy as np
 
 from inspection.domain.view import Floats
 from inspection.sim.design import Material
-from inspection.sim.surface import Grid
+from inspection.sim.surface import Grid, ramp
 
 _NORMAL = np.array([NormalDist().inv_cdf((i + 0.5) / 256) for i in range(256)], np.float32)
 
@@ -37,12 +37,14 @@ def clouds(
     return stretch(white_noise(rng, coarse, sd * fine), shape)
 
 
-def finish(rng: np.random.Generator, grid: Grid, material: Material) -> Floats:
+def finish(rng: np.random.Generator, grid: Grid, material: Material, light_rad: float) -> Floats:
     """One part's texture, as the share by which each pixel is lighter than the material."""
     shape, scale = grid.radius.shape, grid.px_per_unit
     half = (shape[0] // 2, shape[1] // 2)
     mottle = clouds(rng, half, material.mottle_size * scale / 2, 0.8 * material.mottle)
     mottle += clouds(rng, half, material.mottle_size * scale / 6, 0.6 * material.mottle)
+    bearing = grid.angle[1::2, 1::2] - light_rad
+    mottle += material.sheen * np.cos(2 * bearing) * ramp(grid.radius[1::2, 1::2] / 150)
     texture = stretch(mottle, shape)
     texture += clouds(rng, shape, 2.0 * scale, material.grain)
     texture += _tool_marks(rng, grid, material)

@@ -12,7 +12,7 @@ from inspection.domain.view import Floats, Image
 from inspection.sim.design import Blow, Product
 from inspection.sim.surface import Surface
 
-_CONTRAST = 20
+_CONTRAST = 24
 """Grey levels by which a pixel must change, in some channel, to count as showing the defect."""
 
 _SHARE = 0.3

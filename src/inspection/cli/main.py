@@ -16,15 +16,17 @@ from inspection import __version__
 from inspection.cli.output import one_line
 from inspection.domain.errors import InspectionError
 
-COMMANDS: tuple[str, ...] = (
-    # Modules of this package, in the order of `--help`.
+# Modules of this package, in the order of `--help`.
+COMMANDS = (
+    "check",
+    "evaluate",
 )
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
 
 EXTRA_OF_MODULE = {
-    **dict.fromkeys(("torch", "torchvision", "timm", "onnx", "sklearn", "scipy"), "teach"),
+    **dict.fromkeys(("torch", "torchvision", "timm", "onnx", "sklearn"), "teach"),
     "rclpy": "ros",
 }
 

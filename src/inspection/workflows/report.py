@@ -1,0 +1,117 @@
+"""An evaluation as one HTML file that needs no other file and no network."""
+
+from __future__ import annotations
+
+import base64
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import jinja2
+import numpy as np
+
+from inspection.domain.errors import DataError, PartError
+from inspection.imaging.overlay import draw_overlay
+from inspection.pipeline.evaluate import CONFIDENCE, OUTCOMES, Evaluation, Judged
+from inspection.storage.photos import encode_photo, read_photo
+from inspection.workflows.check import no_photo
+
+PICTURES = 12
+PICTURE_PX = 720
+
+_MARK = '<meta name="generator" content="inspection evaluate">'
+_MOST_BINS = 50
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What was evaluated."""
+
+    model: Path
+    model_hash: str
+    reject_from: float
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Counts in equal bins from `low` to `high`. The end bins also hold all that lies beyond."""
+
+    low: float
+    high: float
+    good: list[int]
+    defective: list[int]
+    overflows: bool
+
+
+def refuse_to_replace(path: Path) -> None:
+    """Raise unless `path` is free, empty or an earlier report. Cheap: call it before judging."""
+    if path.is_dir():
+        raise DataError(f"{path}: is a folder; name a file, such as {path / 'report.html'}")
+    if path.exists():
+        with path.open("rb") as file:
+            head = file.read(1000) if path.is_file() else b"?"
+        if head and _MARK.encode() not in head:
+            raise DataError(f"{path}: exists and is not a report; choose another name")
+
+
+def write_report(path: Path, evaluation: Evaluation, subject: Subject) -> None:
+    """Write the page whole or not at all. It replaces only an earlier report."""
+    refuse_to_replace(path)
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    curve = evaluation.roc()
+    page = pages.get_template("report.html").render(
+        evaluation=evaluation,
+        subject=subject,
+        outcomes=OUTCOMES,
+        confidence=CONFIDENCE,
+        histogram=histogram_of(evaluation, subject.reject_from),
+        roc=None if curve is None else np.column_stack(curve).tolist(),
+        most_pictures=PICTURES,
+        picture=_picture,
+    )
+    partial = path.with_name(f".report-{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_text(page, encoding="utf-8", errors="backslashreplace")
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise DataError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def histogram_of(evaluation: Evaluation, reject_from: float) -> Histogram:
+    """Scores near the limit matter most, so the axis stops short of far ones. 1 is a bin's edge."""
+    scores = [
+        np.array([part.rank for part in group.parts if math.isfinite(part.rank)])
+        for group in (evaluation.good, evaluation.defective)
+    ]
+    seen = np.concatenate([*scores, [0, reject_from]])
+    low = max(math.floor(seen.min()), -2)
+    high = min(math.floor(seen.max()) + 1, math.ceil(reject_from) + 3)
+    per_unit = next((n for n in (20, 10, 5, 2) if n * (high - low) <= _MOST_BINS), 1)
+    edges = np.arange(low * per_unit, high * per_unit + 1) / per_unit
+    good, defective = (np.histogram(s.clip(low, high), edges)[0].tolist() for s in scores)
+    return Histogram(low, high, good, defective, overflows=bool(seen.max() > high))
+
+
+def _picture(part: Judged) -> str:
+    """The part's overlay as a data address."""
+    try:
+        image = read_photo(part.verdict.part)
+    except PartError:
+        image = no_photo()
+    overlay = draw_overlay(image, part.verdict)
+    scale = min(1.0, PICTURE_PX / overlay.shape[1])
+    small = cv2.resize(overlay, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return "data:image/jpeg;base64," + base64.b64encode(encode_photo(small, ".jpg")).decode()

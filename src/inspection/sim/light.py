@@ -71,7 +71,7 @@ class Shader:
         # Less light reaches whatever lies below its surroundings.
         span = 2 * round(12 * scale) + 1
         reaching = cv2.addWeighted(height, 0.05, cv2.blur(height, (span, span)), -0.05, 1.0)
-        reaching = np.clip(reaching, 0.45, 1.0)
+        reaching = np.asarray(np.clip(reaching, 0.45, 1.0), np.float32)
         reaching *= texture + 1
         reaching *= surface.cover
 

@@ -87,8 +87,8 @@ def photograph(
     cover = placement.warp(cover)
     table = _table(rng, rig, cover, placement.px_per_unit)
     table *= 1 - cover
-    planes = [
-        np.asarray(cv2.scaleAdd(table, level, placement.warp(plane)))
+    planes: list[Floats] = [
+        np.asarray(cv2.scaleAdd(table, level, placement.warp(plane)), np.float32)
         for plane, level in zip(radiance, rig.background, strict=True)
     ]
     for speck in dust:
@@ -138,7 +138,8 @@ def _lighting(rig: Rig) -> Floats:
     axis = np.linspace(-1, 1, _COARSE_PX, dtype=np.float32)
     x, y = axis[None, :], axis[:, None]
     dx, dy = point_at(rig.falloff, rig.light.azimuth_rad)
-    return (1 - rig.vignette * (x * x + y * y) / 2) * (1 + dx * x + dy * y)
+    lighting: Floats = (1 - rig.vignette * (x * x + y * y) / 2) * (1 + dx * x + dy * y)
+    return lighting
 
 
 def _draw_speck(planes: list[Floats], speck: Speck) -> None:

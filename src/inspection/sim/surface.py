@@ -118,18 +118,21 @@ def smoothstep(values: Floats) -> Floats:
 
 def shoulder(depth: Floats, width: float) -> Floats:
     """The height of a rounded edge, which is 0 from `width` inside the outline."""
-    return -0.6 * width * (1 - np.clip(depth / width, -0.5, 1.0)) ** 2
+    height: Floats = -0.6 * width * (1 - np.clip(depth / width, -0.5, 1.0)) ** 2
+    return height
 
 
 def annulus(grid: Grid, inner: float, outer: float) -> Floats:
     """How deep each pixel lies inside a ring."""
-    return np.minimum(grid.radius - inner, outer - grid.radius)
+    depth: Floats = np.minimum(grid.radius - inner, outer - grid.radius)
+    return depth
 
 
 def from_element(angle: Floats, elements: int) -> Floats:
     """The angle from the nearest element, in pitches: -0.5 to 0.5."""
     pitches = angle * (elements / (2 * math.pi))
-    return pitches - np.rint(pitches)
+    pitches -= np.rint(pitches)
+    return pitches
 
 
 def point_at(radius: float, angle: float) -> tuple[float, float]:

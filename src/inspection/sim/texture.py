@@ -19,7 +19,7 @@ def white_noise(rng: np.random.Generator, shape: tuple[int, ...], sd: float = 1.
     """Normal noise of 256 levels, which is several times quicker to draw than the real thing."""
     count = math.prod(shape)
     octets = rng.bit_generator.random_raw(count // 8 + 1).view(np.uint8)[:count]
-    return np.asarray(cv2.LUT(octets.reshape(shape[0], -1), _NORMAL * sd)).reshape(shape)
+    return np.asarray(cv2.LUT(octets.reshape(shape), _NORMAL * sd), np.float32)
 
 
 def stretch(field: Floats, shape: tuple[int, ...]) -> Floats:

@@ -108,11 +108,11 @@ def test_one_parts_captures_are_one_sample(root):
 
 
 def test_only_a_real_mask_is_skipped(root):
-    make(root, "a.png b.png b_mask.png gt/c.png xyz/d.png backlit/e.png .f.png ._g.png h.jfif i")
+    make(root, "a.png b.png b_mask.png gt/b.png xyz/d.png backlit/e.png .f.png ._g.png h.jfif i")
     make(root, "a_mask.png lone_mask.png", MASK)
     make(root, "phone.HEIC empty.jpg", b"")
     assert found(root) == (
-        "._g.png .f.png a.png b.png b_mask.png backlit/e.png empty.jpg gt/c.png h.jfif i "
+        "._g.png .f.png a.png b.png b_mask.png backlit/e.png empty.jpg gt/b.png h.jfif i "
         "lone_mask.png phone.HEIC xyz/d.png"
     )
 

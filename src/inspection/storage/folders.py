@@ -43,14 +43,12 @@ def photos_and_masks(root: Path, folders: Sequence[Path] = ()) -> dict[Path, Pat
         named_mask = file.stem.lower().endswith(_MASK_ENDING)
         stem = file.stem[: -len(_MASK_ENDING)] if named_mask else file.stem
         key = _part_key(names[file], stem)
-        if in_masks:
-            is_mask = key in plain or _looks_like_mask(file)
-        else:
-            is_mask = named_mask and key in plain and _looks_like_mask(file)
-        if is_mask:
+        if (in_masks or (named_mask and key in plain)) and _looks_like_mask(file):
             masks[key] = file
         elif not (file.parent.name.lower() in _OTHER_CAPTURES and _has_front_photo(file)):
             photos.append(file)
+    if lone := [mask for key, mask in masks.items() if key not in plain]:
+        log.warning("skipped masks that have no photo: %d, such as %r", len(lone), str(lone[0]))
     return {file: masks.get(_part_key(names[file], file.stem)) for file in photos}
 
 

@@ -1,0 +1,1 @@
+"""The rclpy side: the base node, and the client that runs and watches a cell."""

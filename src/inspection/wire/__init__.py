@@ -1,0 +1,1 @@
+"""What crosses between the nodes, described without importing ROS."""

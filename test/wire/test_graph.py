@@ -1,5 +1,4 @@
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -36,7 +35,8 @@ def test_with_drivers_there_is_no_camera_node():
 )
 def test_dds_leaves_the_loopback_only_on_request(network, user, profile, reach):
     environment = user | dds_environment(CellConfig(network=network), user)
-    assert (Path(environment[PROFILE]).name, environment[RANGE]) == (profile, reach)
+    assert environment[PROFILE].endswith(profile)
+    assert environment[RANGE] == reach
 
 
 def test_a_second_cell_moves_aside_unless_its_place_matters(monkeypatch):

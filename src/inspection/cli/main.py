@@ -18,8 +18,10 @@ from inspection.domain.errors import InspectionError
 
 # Modules of this package, in the order of `--help`.
 COMMANDS = (
+    "teach",
     "check",
     "evaluate",
+    "benchmark",
 )
 
 COULD_NOT_RUN = 2

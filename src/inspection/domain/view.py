@@ -11,7 +11,11 @@ from numpy.typing import NDArray
 Image = NDArray[Any]
 """Rows by columns, with an optional last axis of channels in OpenCV's order (BGR)."""
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]
+"""Real numbers, or complex ones where a docstring says so."""
+
+POLAR = "polar"
+"""The view of the whole part, unwrapped."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,9 @@ def slopes(strips: Image, *, across: int) -> Floats:
 
 def peak_shift(before: Floats, peak: Floats, after: Floats) -> Floats:
     """How far the top of the parabola through three samples lies from the middle one."""
-    shift: Floats = np.clip((after - before) / np.maximum(4 * peak - 2 * (before + after), 1e-6), -1, 1)
+    shift: Floats = np.clip(
+        (after - before) / np.maximum(4 * peak - 2 * (before + after), 1e-6), -1, 1
+    )
     return shift
 
 

@@ -19,8 +19,8 @@ from inspection.imaging.rings import RingSearch, refine_ring
 
 SEARCH_PX = 256
 _MOST_SEEDS = 5
-CUT_OFF = 0.2
-"""How much of its radius a part may reach past the frame: a tight crop grazes it."""
+GRAZING = 0.02
+"""How much of its radius a part reaches past the frame when a tight crop only grazes it."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,14 @@ class Pose:
     """Where a part lies. `outer` passes through the tips of its teeth or lobes, if it has any.
 
     `outline` is the edge's radius in `outer`'s frame at even angles; `lobes` is 0 if it is smooth.
+    `clipped` is how far the part reaches past the frame, as a share of its radius.
     """
 
     outer: Ellipse
     bore: Ellipse | None
     lobes: int
     outline: Floats
+    clipped: float
 
     @property
     def centre(self) -> Floats:
@@ -77,7 +79,7 @@ class _Rough:
     lobed: Outline | None
 
 
-def locate(image: Image, *, bore_ratio: float | None = None) -> Pose:
+def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float = GRAZING) -> Pose:
     """Raises `PartError` unless the photo shows exactly one whole part.
 
     `bore_ratio` is the bore's expected share of the diameter, 0 for none. Left out, the bore is
@@ -103,11 +105,14 @@ def locate(image: Image, *, bore_ratio: float | None = None) -> Pose:
         tips = float(fold(found.radii, found.lobes).max())
         outer, lobes, outline = found.frame.scaled(tips), found.lobes, found.radii / tips
     _refuse_others(everything, whole.from_photo(outer))
-    _refuse_cut_off(image, outer, fold(outline, lobes) if lobes else np.ones_like(outline))
-    bore = _bore(small.pixels, rough.search, small.from_photo(outer), float(outline.min()), bore_ratio)
+    nominal = fold(outline, lobes) if lobes else np.ones_like(outline)
+    clipped = _clipped(image, outer, nominal, max_clipped)
+    bore = _bore(
+        small.pixels, rough.search, small.from_photo(outer), float(nominal.min()), bore_ratio
+    )
     if bore is not None:
         bore = refine_ring(image, small.to_photo(bore), reach_px)[0]
-    return Pose(outer, bore, lobes, outline)
+    return Pose(outer, bore, lobes, outline, clipped)
 
 
 def _seeds(small: Image, found: list[list[Floats]]) -> Iterator[Outline]:
@@ -170,11 +175,12 @@ def _refuse_others(found: list[list[Floats]], outer: Ellipse) -> None:
                     raise PartError("more than one part is in the photo; show one at a time")
 
 
-def _refuse_cut_off(image: Image, outer: Ellipse, nominal: Floats) -> None:
+def _clipped(image: Image, outer: Ellipse, nominal: Floats, most: float) -> float:
     x, y = outer.rays(len(nominal), nominal[:, None])
-    past = max(-x.min(), -y.min(), x.max() - image.shape[1] + 1, y.max() - image.shape[0] + 1)
-    if past > CUT_OFF * outer.radius:
+    past = max(-x.min(), -y.min(), x.max() - image.shape[1] + 1, y.max() - image.shape[0] + 1, 0)
+    if past > most * outer.radius:
         raise PartError(f"the part is cut off: it reaches {past:.0f} px past the edge of the photo")
+    return float(past / outer.radius)
 
 
 def _bore(

@@ -53,12 +53,16 @@ class RingSearch:
         grain = float(np.median(slope[::4][in_frame[::4]])) if in_frame[::4].any() else 0.0
         self.weights = np.clip(sharp[rows, at - 1] / (3 + 2 * grain) - 0.25, 0, 1)
 
-    def rings(self, low_px: float, high_px: float, *, off_px: float, outermost: bool) -> list[Ellipse]:
+    def rings(
+        self, low_px: float, high_px: float, *, off_px: float, outermost: bool
+    ) -> list[Ellipse]:
         """Well-supported rings with a radius in a range and a centre within `off_px`.
 
         They come from the outside in; `outermost` stops at the first.
         """
-        voting = (self.weights > 0) & (self.radii > low_px - off_px) & (self.radii < high_px + off_px)
+        voting = (
+            (self.weights > 0) & (self.radii > low_px - off_px) & (self.radii < high_px + off_px)
+        )
         ray = np.nonzero(voting)[0]
         if len(ray) < RAYS // 4:
             return []

@@ -1,0 +1,64 @@
+"""Turn a heat map over a view into defects on the photo."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from inspection.domain.finding import Defect
+from inspection.domain.view import Floats, PolarGeometry
+
+MOST_DEFECTS = 20
+
+
+def defect_at(
+    geometry: PolarGeometry,
+    rows: Floats,
+    columns: Floats,
+    peak: tuple[float, float],
+    check: str,
+    score: float,
+) -> Defect:
+    """The defect inside an outline, with its `peak` (row, column); all in shares of the view."""
+    outline = geometry.to_photo(rows, columns).astype(np.float32)
+    x, y = geometry.to_photo(np.array(peak[0]), np.array(peak[1])).tolist()
+    position = {"x_px": round(x, 1), "y_px": round(y, 1)}
+    if geometry.elements > 1:
+        position["element"] = int(peak[1] % 1 * geometry.elements) + 1
+    size = {
+        "length_px": round(2 * float(cv2.minEnclosingCircle(outline)[1]), 1),
+        "area_px2": round(float(cv2.contourArea(outline)), 1),
+    }
+    points = tuple((round(x, 1), round(y, 1)) for x, y in outline.tolist())
+    return Defect("unknown", position, size, points, check, score)
+
+
+def find_defects(
+    heat: Floats, level: float, geometry: PolarGeometry, check: str, *, cell_px: int
+) -> tuple[Defect, ...]:
+    """The worst regions of `heat` from `level` up. Cell (0, 0) is centred on the view's first pixel."""
+    fine = cell_px // 2
+    rows, columns = heat.shape[0] * fine, heat.shape[1] * fine
+    # Start at the quietest column, so that no region lies across the seam.
+    first = int(heat.max(axis=0).argmin())
+    x = np.arange(columns, dtype=np.float32) / fine + first
+    y = np.minimum(np.arange(rows, dtype=np.float32) / fine, len(heat) - 1)
+    smooth = cv2.remap(heat, *np.meshgrid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    hot = cv2.dilate((smooth >= level).astype(np.uint8), np.ones((3, 3), np.uint8))
+    peaks = []
+    for contour in cv2.findContours(hot, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        _, score, _, (column, row) = cv2.minMaxLoc(smooth[top : top + height, left : left + width])
+        peaks.append((score, (top + row) / rows, (left + column) / columns, contour[::2, 0]))
+    offset = first / heat.shape[1]
+    return tuple(
+        defect_at(
+            geometry,
+            xy[:, 1] / rows,
+            xy[:, 0] / columns + offset,
+            (row, column + offset),
+            check,
+            score,
+        )
+        for score, row, column, xy in sorted(peaks, key=lambda peak: -peak[0])[:MOST_DEFECTS]
+    )

@@ -1,0 +1,124 @@
+"""How far each cell of a view lies from good parts' cells at the same radius and phase.
+
+This is PaDiM (Defard et al., 2020) folded by the part's symmetry: one mean for each radius and
+phase of an element, and one covariance for each radius.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from inspection.detectors.symmetry.score import CELL_PX, WRAP_PX
+
+DISTANCES = 9
+"""How many of a cell's channels are distances; they come first."""
+
+
+def _pool(cells: Tensor) -> Tensor:
+    """The mean of each 3 by 3 cells of (1, rows, columns, channels)."""
+    pooled = functional.avg_pool2d(cells.permute(0, 3, 1, 2), 3, 1, 1, count_include_pad=False)
+    return pooled.permute(0, 2, 3, 1)
+
+
+def _unwrapped(cells: Tensor, stride: int) -> Tensor:
+    margin = WRAP_PX // stride
+    return cells[0, :, margin:-margin]
+
+
+def doubled(cells: Tensor) -> Tensor:
+    """Coarse cells (rows, columns, channels) on the fine grid."""
+    return functional.interpolate(cells.permute(2, 0, 1)[None], scale_factor=2.0)[0].permute(
+        1, 2, 0
+    )
+
+
+def descriptors(fine: Tensor, coarse: Tensor) -> list[Tensor]:
+    """What the three Gaussians model, each (rows, columns, channels)."""
+    return [
+        _unwrapped(fine, CELL_PX),
+        _unwrapped(_pool(fine), CELL_PX),
+        _unwrapped(_pool(coarse), 2 * CELL_PX),
+    ]
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Sums over `count` elements: `first` (rows, phases, C) and `second` (rows, C, C)."""
+
+    count: int
+    first: Tensor
+    second: Tensor
+
+    @classmethod
+    def of(cls, cells: Tensor, elements: int) -> Moments:
+        """Of one view. Where nothing repeats, every column is an element."""
+        rows, columns, channels = cells.shape
+        count = elements if elements > 1 else columns
+        return cls(count, cells.reshape(rows, count, -1, channels).sum(1), cells.mT @ cells)
+
+    def __add__(self, other: Moments) -> Moments:
+        return Moments(
+            self.count + other.count, self.first + other.first, self.second + other.second
+        )
+
+
+class Gaussian(nn.Module):
+    """`copies` says how many variations of each part the moments hold."""
+
+    mean: Tensor
+    whiten: Tensor
+
+    def __init__(self, moments: Moments, copies: int) -> None:
+        super().__init__()
+        _, phases, channels = moments.first.shape
+        mean = moments.first.double() / moments.count
+        scatter = moments.second.double() - moments.count * mean.mT @ mean
+        covariance = scatter / (phases * (moments.count - 1))
+        # The fewer the samples, the less their faint directions can be trusted.
+        shrink = 0.003 + 0.5 * channels * copies / (moments.count * phases)
+        variance = covariance.diagonal(dim1=1, dim2=2).mean(1)[:, None, None]
+        identity = torch.eye(channels, dtype=torch.float64)
+        lower = torch.linalg.cholesky(covariance + (shrink * variance + 1e-5) * identity)
+        whiten = torch.linalg.solve_triangular(lower, identity, upper=False).mT
+        self.register_buffer("mean", mean[:, None].float())
+        self.register_buffer("whiten", whiten.float().contiguous())
+
+    def residual(self, cells: Tensor) -> Tensor:
+        """Each cell less the mean for its radius and phase."""
+        rows, _, phases, channels = self.mean.shape
+        return (cells.reshape(rows, -1, phases, channels) - self.mean).reshape(rows, -1, channels)
+
+    def distance(self, residual: Tensor) -> Tensor:
+        """The logarithm of the Mahalanobis distance per channel: (rows, columns, 1)."""
+        white = residual @ self.whiten
+        return ((white * white).mean(2, keepdim=True) + 1e-3).log() / 2
+
+
+class Describer(nn.Module):
+    """From a view's features to what the classifier reads of each fine and each coarse cell."""
+
+    def __init__(self, moments: Sequence[Moments], copies: int) -> None:
+        super().__init__()
+        self.sharp, self.soft, self.wide = (Gaussian(m, copies) for m in moments)
+
+    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
+        sharp, soft, wide = descriptors(fine, coarse)
+        sharp, soft = self.sharp.residual(sharp), self.soft.residual(soft)
+        far = doubled(self.wide.distance(self.wide.residual(wide)))
+        distances = torch.cat([self.sharp.distance(sharp), self.soft.distance(soft), far], 2)
+        closed = torch.cat([distances[:, -1:], distances, distances[:, :1]], 1)
+        nearby = _pool(closed[None])[0, :, 1:-1]
+        # The part is its own control: what is odd all the way round is left to the rings check.
+        relative = distances - distances.mean(1, keepdim=True)
+        context = self.wide.residual(_unwrapped(coarse, 2 * CELL_PX))
+        return torch.cat([distances, nearby, relative, sharp, soft], 2), context
+
+
+def mean_distance(fine_cells: Tensor) -> Tensor:
+    """Of the three Gaussians, from what `Describer` gives."""
+    return fine_cells[..., :3].mean(-1)

@@ -1,0 +1,54 @@
+"""Everything that teaching produces and judging needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from inspection.domain.recipe import Recipe
+from inspection.domain.shape import Shape
+from inspection.domain.view import View
+
+
+@dataclass(frozen=True)
+class Limit:
+    """For one check: a typical good part's raw score, the first that is not accepted, and why."""
+
+    typical: float
+    limit: float
+    derivation: str
+
+    def scale(self, raw: float) -> float:
+        """A raw score on the scale that all checks share: 0 is typical and 1 is the limit."""
+        return (raw - self.typical) / (self.limit - self.typical)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What one detector learned: ONNX networks and plain arrays, by name."""
+
+    networks: Mapping[str, bytes] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class KnownPart:
+    """Views, and the raw scores that they got on the computer that derived the limits."""
+
+    views: Mapping[str, View]
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Model:
+    """`traits` are the good parts' usual traits; `detectors` go by method, `limits` by check."""
+
+    recipe: Recipe
+    shape: Shape
+    traits: Mapping[str, float]
+    detectors: Mapping[str, Weights]
+    limits: Mapping[str, Limit]
+    known: tuple[KnownPart, ...] = ()

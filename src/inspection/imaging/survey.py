@@ -1,0 +1,118 @@
+"""Learn a part's `Shape` from photos of good ones: its bore, its elements and its outline."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from inspection.domain.errors import DataError
+from inspection.domain.shape import Shape, view_span
+from inspection.domain.view import Floats, Image, View
+from inspection.imaging.background import background_round
+from inspection.imaging.elements import (
+    HARMONICS,
+    MAX_ELEMENTS,
+    count_elements,
+    match_phase,
+    turned,
+)
+from inspection.imaging.locate import Pose, locate
+from inspection.imaging.pixels import eight_bit
+from inspection.imaging.unwrap import (
+    align,
+    element_signature,
+    geometry_of,
+    outside_ring,
+    probe,
+    unwrap,
+)
+
+PIXELS_PER_RADIUS = 150
+"""The view's default resolution."""
+_BLOCK = 16  # the networks' coarsest stride
+_TYPICAL_RADIUS = 0.8  # where the view's pixels are square
+
+
+def usual_bore(poses: Sequence[Pose]) -> float:
+    """The bore's share of the diameter, if nearly all parts show the same bore, else 0."""
+    ratios = np.array([p.bore.radius / p.outer.radius if p.bore else 0 for p in poses])
+    usual = float(np.median(ratios))
+    return round(usual, 3) if np.mean(np.abs(ratios - usual) <= 0.1 * usual) >= 0.7 else 0.0
+
+
+def usual_lobes(poses: Sequence[Pose]) -> int:
+    """The number of teeth or lobes on most outlines; 0 if they are smooth."""
+    return Counter(pose.lobes for pose in poses).most_common(1)[0][0]
+
+
+def face_elements(image: Image, pose: Pose, bore_ratio: float) -> int:
+    """The number of repeats on one part's face; 1 if nothing repeats."""
+    coefficients = probe(image, geometry_of(pose, bore_ratio), 8 * MAX_ELEMENTS + 48)
+    # The first and last rings cross the edges, where the background would count.
+    power = (np.abs(coefficients[1:-2, : 2 * MAX_ELEMENTS]) ** 2).sum(axis=0)
+    count = count_elements(power)
+    return count if count <= MAX_ELEMENTS and power[count:].max() > 1 else 1
+
+
+def usual_elements(parts: Sequence[tuple[Image, Pose]], bore_ratio: float) -> int:
+    """The number of elements that the outline, or else the face, of nearly all parts shows."""
+    if lobes := usual_lobes([pose for _, pose in parts]):
+        return lobes
+    counts = Counter(face_elements(image, pose, bore_ratio) for image, pose in parts)
+    count, votes = counts.most_common(1)[0]
+    return count if votes >= 0.6 * len(parts) else 1
+
+
+def outline_in_view(pose: Pose, start_rad: float, columns: int) -> Floats:
+    """The radius of a part's edge at each column of its view."""
+    turns = start_rad / (2 * np.pi) + (np.arange(columns) + 0.5) / columns
+    count = len(pose.outline)
+    return np.interp(
+        turns % 1 * count, np.arange(count + 1), np.append(pose.outline, pose.outline[0])
+    )
+
+
+def survey(
+    parts: Sequence[tuple[Image, Pose]],
+    *,
+    bore_ratio: float,
+    elements: int,
+    pixels_per_radius: float = PIXELS_PER_RADIUS,
+) -> Shape:
+    """The shape of located good parts, whose 8-bit photos were located with `bore_ratio`."""
+    lobes = usual_lobes([pose for _, pose in parts])
+    if lobes % elements:
+        raise DataError(
+            f"the outline has {lobes} teeth or lobes, which {elements} elements cannot share"
+        )
+    height = float(np.ptp(view_span(bore_ratio))) * pixels_per_radius
+    width = 2 * np.pi * _TYPICAL_RADIUS * pixels_per_radius / elements
+    rows, columns = (_BLOCK * max(round(size / _BLOCK), 1) for size in (max(height, 32), width))
+    taught = np.zeros((1, HARMONICS), np.complex64)
+    phases = [0.0] * len(parts)
+    if elements > 1:
+        found = [element_signature(i, geometry_of(p, bore_ratio), elements) for i, p in parts]
+        taught = found[0]
+        for _ in range(3):
+            phases = [match_phase(one, taught)[0] for one in found]
+            taught = np.mean([turned(*pair) for pair in zip(found, phases, strict=True)], axis=0)
+    outline = np.ones(columns)
+    if lobes:
+        edges = [
+            outline_in_view(pose, 2 * np.pi * phase / elements, columns * elements)
+            for (_, pose), phase in zip(parts, phases, strict=True)
+        ]
+        outline = np.median(np.reshape(edges, (-1, columns)), axis=0)
+    behind = [background_round(image, outside_ring(pose))[0] for image, pose in parts]
+    background = np.median(np.reshape(behind, (-1, 3)), axis=0)
+    return Shape(elements, lobes, bore_ratio, rows, columns, taught, outline, background)
+
+
+def unwrap_round(image: Image) -> View:
+    """Locate and unwrap one photo with no model. Elements are not counted."""
+    image = eight_bit(image)
+    pose = locate(image)
+    shape = survey([(image, pose)], bore_ratio=usual_bore([pose]), elements=1)
+    return unwrap(image, pose, shape, align(image, pose, shape)[0])

@@ -1,0 +1,70 @@
+"""Limits from the held-out scores of good parts."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from inspection.domain.model import Limit
+from inspection.domain.view import Floats
+
+_LEAST_EXCESSES = 12
+
+
+def supported_rate(parts: int) -> float:
+    """The lowest false-reject rate that a limit is set for, given this many good parts.
+
+    A new good part beats the worst of n once in n + 1. Their regions show how the tail goes on,
+    and are trusted to halve that. To go further would be to guess, in favour of accepting.
+    """
+    return 1 / (2 * (parts + 1))
+
+
+def parts_for_rate(rate: float) -> int:
+    """The fewest good parts that support `rate`."""
+    return math.ceil(1 / (2 * rate) - 1)
+
+
+def tail_limit(scores: Floats, regions: Floats | None, rate: float) -> Limit:
+    """The score that a share `rate` of good parts reach, from a Gumbel tail.
+
+    A part's score is about that of its worst region, so both tails fall off at the same pace.
+    The parts place the tail, and their many `regions` give its pace.
+    """
+    count = len(scores)
+    rank = min(count // 2, max(5, count // 20))
+    anchor, anchor_rate = float(np.sort(scores)[-1 - rank]), (rank + 1) / (count + 1)
+    ranked = np.sort(scores if regions is None else regions, axis=None)[::-1]
+    top = min(max(_LEAST_EXCESSES, 2 * rank), len(ranked) - 1)
+    pace = max(float(ranked[:top].mean() - ranked[top]), 1e-6)
+    limit = anchor + pace * (_gumbel(rate) - _gumbel(anchor_rate))
+    derivation = (
+        f"Gumbel tail at {rate:.2%}, through rank {rank + 1} of {count} held-out good parts, "
+        f"with the scale of the worst {top} of {len(ranked)} regions"
+    )
+    return Limit(min(float(np.median(scores)), limit - 2 * pace), limit, derivation)
+
+
+def _gumbel(rate: float) -> float:
+    return -math.log(-math.log1p(-rate))
+
+
+def guard_limit(scores: Floats, typical: float, slack: float) -> Limit:
+    """A limit so far past every good part that it costs next to no false rejects."""
+    margin = 1.15 + 10 / len(scores)
+    limit = typical + slack + margin * (float(np.max(scores)) - typical)
+    derivation = f"{margin:.2f} times the furthest of {len(scores)} good parts from the usual, plus {slack:g}"
+    return Limit(typical, limit, derivation)
+
+
+def far_out(scores: Floats, least_gap: float) -> list[int]:
+    """The few parts, if any, that stand well apart from all the others."""
+    order = np.argsort(scores)
+    count = len(scores)
+    for cut in range(count - max(count // 10, 1), count) if count >= 4 else ():
+        rest = scores[order[:cut]]
+        spread = float(rest[-1] - np.median(rest))
+        if scores[order[cut]] - rest[-1] > least_gap + spread * (0.5 + 8 / cut):
+            return sorted(order[cut:].tolist())
+    return []

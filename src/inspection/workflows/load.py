@@ -1,0 +1,23 @@
+"""Open a model file, ready to judge."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from os import PathLike
+
+from inspection.domain.errors import ModelError
+from inspection.pipeline.inspect import Inspector
+from inspection.storage.models import read_model
+
+
+def load_model(path: str | PathLike[str], *, stages: Collection[str] | None = None) -> Inspector:
+    """With `stages`, only those stages' networks are loaded, and only they can be run."""
+    model, model_hash = read_model(path)
+    try:
+        return Inspector(model, model_hash, stages)
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from error
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise ModelError(
+            f"{path}: the model is damaged, or from a later release: {error}"
+        ) from error

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from inspection.workflows.simulate import simulate_folder
+from inspection.workflows.teach import teach_folder
+
+
+@pytest.fixture(scope="session")
+def washers(tmp_path_factory):
+    """Simulated knurled washers: train/good, test/good and test/<kind>."""
+    root = tmp_path_factory.mktemp("washers")
+    simulate_folder("washer", root / "train", good=12, defective=0, seed=1, size_px=640)
+    simulate_folder("washer", root / "test", good=6, defective=8, seed=2, size_px=640)
+    return root
+
+
+@pytest.fixture(scope="session")
+def model_path(washers, tmp_path_factory):
+    return teach_folder(washers, tmp_path_factory.mktemp("model") / "washer.model").model_path
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public data sets."""
+    folder = os.environ.get("INSPECTION_DATA")
+    if not folder:
+        pytest.skip("set INSPECTION_DATA to the folder of public data sets")
+    return Path(folder)

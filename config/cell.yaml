@@ -1,5 +1,5 @@
 # Every setting of a cell, at its default. Copy this file and keep the lines that you change.
-# Paths are relative to the file. docs/cell.md explains each key.
+# Paths are relative to the file.
 
 source: sim                 # sim, drivers, or a folder of photos
 model: null                 # a file from `inspection teach`; sim can do without

@@ -251,5 +251,6 @@ def test_whatever_happens_each_cycle_gets_one_verdict_and_no_accept_is_unearned(
             assert effect.key == open_key
     assert open_key is None
     assert keys == sorted(set(keys))
-    assert cell.state.verdicts == len(keys)
+    numbers = [effect.number for effect in cell.effects if isinstance(effect, Result)]
+    assert numbers == list(range(1, len(keys) + 1))
     assert cell.state.cycles <= (parts or math.inf)

@@ -18,9 +18,9 @@ class Now:
 
 @dataclass(frozen=True)
 class Command:
-    """An operator's request."""
+    """An operator's request, or the `shutdown` of the controller's process."""
 
-    name: Literal["start", "stop", "reset"]
+    name: Literal["start", "stop", "reset", "shutdown"]
 
 
 @dataclass(frozen=True)

@@ -87,12 +87,13 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Result:
-    """The one verdict of a cycle."""
+    """The one verdict of a cycle. `number` counts a run's verdicts, so that a gap shows."""
 
     key: int
     model: str
     lot: str
     verdict: Verdict
+    number: int = 0
 
 
 @dataclass(frozen=True)

@@ -250,7 +250,7 @@ class _Turn:
 
     def _publish(self, result: Result) -> None:
         self._set(verdicts=self.state.verdicts + 1)
-        self.effects.append(result)
+        self.effects.append(replace(result, number=self.state.verdicts))
 
     def _new_key(self) -> int:
         self._set(key=max(self.now.system_ns, self.state.key + 1))

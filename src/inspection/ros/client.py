@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -29,6 +30,7 @@ from inspection.wire.graph import processes
 from inspection.wire.network import dds_environment
 
 POLL_S = 0.2
+BACKLOG = 100_000
 
 
 @contextmanager
@@ -70,10 +72,11 @@ def run_cell(
         stack.enter_context(claim)
         interrupted = stack.enter_context(_signals())
         nodes = Nodes(claim.fileno(), log_level)
-        stack.callback(nodes.end, nodes.children)
+        stack.callback(nodes.close)
         for process in processes(config, model, exit_at_end=False):
             nodes.start(process)
         watch = _Watch(*stack.enter_context(connect(config, "client")), on_verdict)
+        failure = ""
         while not (watch.over() or interrupted.is_set()):
             watch.spin(POLL_S)
             if not watch.verdicts:
@@ -104,7 +107,9 @@ class _Watch:
         self.spin = executor.spin_once
         self._on_verdict = on_verdict
         self._heard_s = time.monotonic()
-        for topic, callback in ((topics.VERDICT, self._verdict), (topics.STATE, self._status)):
+        # Verdicts queue here while nobody reads our output, as under a pager.
+        verdicts = replace(topics.VERDICT, depth=BACKLOG)
+        for topic, callback in ((verdicts, self._verdict), (topics.STATE, self._status)):
             node.create_subscription(ros_type(topic.type), topic.name, callback, qos(topic))
 
     def over(self) -> bool:
@@ -129,8 +134,15 @@ class _Watch:
             self.spin(left_s)
 
     def _verdict(self, message: Any) -> None:
-        self.verdicts += 1
-        self._on_verdict(decode(Result, message).verdict)
+        result = decode(Result, message)
+        if result.number > self.verdicts + 1:
+            raise CellError(
+                f"verdicts {self.verdicts + 1} to {result.number - 1} were lost, because this "
+                "command was suspended or its output was not read"
+            )
+        if result.number > self.verdicts:  # After a long suspension, DDS sends old ones again.
+            self.verdicts += 1
+            self._on_verdict(result.verdict)
 
     def _status(self, message: Any) -> None:
         self.status = decode(Status, message)

@@ -27,7 +27,7 @@ class Nodes:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self._claim = claim
         self._log_level = log_level
-        self._locks: dict[str, set[Path]] = {}
+        self._shared: set[str] = set()
 
     def start(self, process: Process) -> None:
         """Whatever the node prints goes to standard error."""
@@ -53,35 +53,42 @@ class Nodes:
         ]
 
     def note_shared_memory(self) -> None:
-        """Remember which shared memory is whose, to remove that of a node that gets killed."""
-        for name, child in self.children.items():
+        """Remember the nodes' segments and ports, which each owner marks with a lock file."""
+        for child in self.children.values():
             with suppress(OSError):
                 for descriptor in Path(f"/proc/{child.pid}/fd").iterdir():
                     target = descriptor.readlink()
                     if target.parent == _SHARED_MEMORY and target.match("fast*_el"):
-                        self._locks.setdefault(name, set()).add(target)
+                        self._shared.add(target.name.removesuffix("_el"))
 
     def end(self, names: Iterable[str]) -> None:
         """Ask these nodes to exit, and kill any that has not after `EXIT_S`."""
         self.note_shared_memory()
-        chosen = {name: self.children.pop(name) for name in list(names) if name in self.children}
-        for child in chosen.values():
+        chosen = [self.children[name] for name in names]
+        for child in chosen:
             child.terminate()
             child.send_signal(signal.SIGCONT)
         limit_s = time.monotonic() + EXIT_S
-        for name, child in chosen.items():
+        for child in chosen:
             with suppress(subprocess.TimeoutExpired):
                 child.wait(max(0.0, limit_s - time.monotonic()))
             child.kill()
-            if child.wait():
-                for lock in self._locks.get(name, ()):
-                    _remove_segment(lock)
+            child.wait()
+
+    def close(self) -> None:
+        """End every node. A killed one leaves its own shared memory, and the ports it wrote to."""
+        self.end(self.children)
+        if any(child.returncode for child in self.children.values()):
+            for name in self._shared:
+                _remove_if_unused(name)
 
 
-def _remove_segment(lock: Path) -> None:
-    """As `fastdds shm clean` does: a segment whose lock file nobody holds has no owner."""
-    with suppress(OSError), lock.open("rb") as file:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        segment = lock.name.removesuffix("_el")
-        for name in (segment, f"sem.{segment}_mutex", lock.name):
-            lock.with_name(name).unlink(missing_ok=True)
+def _remove_if_unused(name: str) -> None:
+    """A driver may still have the file mapped, and would then write where nobody reads."""
+    with suppress(OSError), (_SHARED_MEMORY / name).open("rb") as file:
+        # Linux grants this lease only on a file that nobody else has open. It tells of a later
+        # opener by a signal, which must be one that does no harm.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        for leftover in (f"{name}_el", f"sem.{name}_mutex", name):
+            (_SHARED_MEMORY / leftover).unlink(missing_ok=True)

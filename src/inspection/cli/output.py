@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from typing import TYPE_CHECKING
 
-from inspection.domain.verdict import Verdict
+if TYPE_CHECKING:
+    from inspection.domain.verdict import Verdict
 
 
 def one_line(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The product timed beside its baselines, in one run."""

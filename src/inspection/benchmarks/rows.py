@@ -1,0 +1,73 @@
+"""The table of benchmarks. To add one, write `function(bench, data) -> Result` and list it."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspection.benchmarks import judging, teaching, unwrapping
+from inspection.benchmarks.bench import Bench
+from inspection.benchmarks.measure import Result, in_fresh_process
+from inspection.domain.errors import DataError, InspectionError
+
+
+@dataclass(frozen=True)
+class Row:
+    """`data` names a data set. An `opt_in` row runs only when it is asked for."""
+
+    measure: Callable[[Bench, str], Result]
+    data: str
+    about: str
+    opt_in: bool = False
+
+
+ROWS = {
+    "verdict": Row(judging.photo_to_verdict, "washer", "decoded photo to verdict, against PaDiM"),
+    "teach": Row(teaching.teach, "impeller", "`teach` on 200 parts, against PatchCore"),
+    "unwrap": Row(unwrapping.locate_and_unwrap, "washer", "locate and unwrap 5 MP, against Hough"),
+    "startup": Row(judging.start_up, "washer", "`check` on one photo"),
+    "folder": Row(judging.check_folder, "washer", "`check` on 1,000 photos"),
+    "memory": Row(judging.memory, "washer", "memory growth over 10,000 photos"),
+    "trigger": Row(judging.trigger, "washer", "trigger to verdict in the ROS 2 graph"),
+    "accuracy-washer": Row(teaching.accuracy, "washer", "AUROC beside anomalib's", opt_in=True),
+    "accuracy-impeller": Row(teaching.accuracy, "impeller", "AUROC beside anomalib's", opt_in=True),
+}
+
+
+def choose(names: Sequence[str]) -> list[str]:
+    """The rows named, or with no name every row that is not opt-in."""
+    for name in names:
+        if name not in ROWS:
+            raise InspectionError(f"there is no benchmark {name!r}; choose from {', '.join(ROWS)}")
+    return list(names) or [name for name, row in ROWS.items() if not row.opt_in]
+
+
+def run_rows(names: Sequence[str], *, quick: bool) -> Iterator[dict[str, object]]:
+    """Measure each row in a process of its own. One that fails has `error`, and the rest go on."""
+    variable = os.environ.get("INSPECTION_DATA")
+    data = Path(variable).resolve() if variable else None
+    if data and not data.is_dir():
+        raise DataError(f"{data}: INSPECTION_DATA is not a folder; unset it for simulated parts")
+    # Importing OpenVINO, as anomalib's exporter does, would otherwise report to its makers.
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    with tempfile.TemporaryDirectory(prefix="inspection-benchmark-") as scratch:
+        bench = Bench(Path(scratch), data, quick)
+        for name in names:
+            row = ROWS[name]
+            record: dict[str, object] = {
+                "name": name,
+                **dict.fromkeys(("ours_s", "baseline_s", "peak_mb")),
+                "data": "simulated" if bench.is_simulated(row.data) else row.data,
+            }
+            try:
+                result = in_fresh_process(row.measure, bench, row.data)
+            except Exception as error:  # A baseline can raise anything, as when it has no weights.
+                yield {**record, "error": f"{type(error).__name__}: {error}"}
+                continue
+            record.update(
+                ours_s=result.ours_s, baseline_s=result.baseline_s, peak_mb=result.peak_mb
+            )
+            yield {**record, **result.details}

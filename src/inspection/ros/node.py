@@ -104,10 +104,9 @@ def run_node(make: Callable[[], CellNode]) -> int:
         threading.Thread(target=_follow_parent, args=(int(parent), stop), daemon=True).start()
     # rclpy's own handlers would close DDS before the node could void its cycle.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = None
+    node, executor = None, SingleThreadedExecutor()
     try:
         node = make()
-        executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stop.is_set() and node.exit_status is None:
             executor.spin_once(BEAT_S)
@@ -120,6 +119,7 @@ def run_node(make: Callable[[], CellNode]) -> int:
         print(f"inspection: {error}", file=sys.stderr)
         return FAILED
     finally:
+        executor.shutdown()
         # Fast DDS removes its shared-memory files only when the last node and context are gone.
         if node:
             node.destroy_node()

@@ -11,7 +11,7 @@ VERSION = re.findall(r'__version__ = "(.+)"', Path("src/inspection/__init__.py")
 
 # Where these third-party builds of ROS 2 Kilted exist. Do not install them over a sourced ROS 2.
 ROS_WHEELS = "sys_platform == 'linux' and platform_machine == 'x86_64' and python_version < '3.14'"
-TEACH = ["onnx", "scikit-learn", "timm", "torch", "torchvision"]
+TEACH = ["huggingface-hub", "onnx", "scikit-learn", "timm", "torch", "torchvision"]
 
 
 def shared(folder: str) -> tuple[str, list[str]]:

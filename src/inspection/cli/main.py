@@ -21,6 +21,9 @@ COMMANDS = (
     "teach",
     "check",
     "evaluate",
+    "simulate",
+    "cell",
+    "demo",
     "benchmark",
 )
 
@@ -28,7 +31,9 @@ COULD_NOT_RUN = 2
 INTERRUPTED = 130
 
 EXTRA_OF_MODULE = {
-    **dict.fromkeys(("torch", "torchvision", "timm", "onnx", "sklearn"), "teach"),
+    **dict.fromkeys(
+        ("huggingface_hub", "onnx", "sklearn", "timm", "torch", "torchvision"), "teach"
+    ),
     "rclpy": "ros",
 }
 

@@ -60,16 +60,18 @@ def _mark(canvas: Image, defect: Defect, zoom: float, unit: float) -> None:
     outline = np.rint((np.array(points) + 0.5) * zoom - 0.5).astype(np.int32)
     x, y, width, height = cv2.boundingRect(outline)
     ring = round(14 * unit)
+    tiny = max(width, height) < ring  # The line would cover so small a defect.
+    centre = (x + width // 2, y + height // 2)
     for colour, thickness in ((_WHITE, round(3.5 * unit)), (_MARK_BGR, round(1.7 * unit))):
-        if max(width, height) < ring:  # The line would cover so small a defect.
-            centre = (x + width // 2, y + height // 2)
+        if tiny:
             cv2.circle(canvas, centre, ring, colour, thickness, cv2.LINE_AA)
         else:
             cv2.polylines(canvas, [outline], True, colour, thickness, cv2.LINE_AA)
     label = _plain(defect.kind)
     if "element" in defect.position:
         label += f" #{defect.position['element']:.0f}"
-    _tag(canvas, label, (x + width // 2, min(y, y + height // 2 - ring)), unit)
+    top = (centre[0], centre[1] - ring) if tiny else (int(outline[outline[:, 1].argmin(), 0]), y)
+    _tag(canvas, label, top, unit)
 
 
 def _tag(canvas: Image, label: str, above_xy: tuple[int, int], unit: float) -> None:

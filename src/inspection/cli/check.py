@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from inspection.cli.arguments import positive_int
+from inspection.cli.arguments import add_calibration, calibration_of, positive_int
 from inspection.cli.output import print_verdict
 from inspection.cli.progress import bars
 
@@ -32,6 +32,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         "--overlays", type=Path, metavar="DIR", help="save each photo with its defects marked"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object for each part")
+    add_calibration(parser)
     parser.set_defaults(run=run)
 
 
@@ -45,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
     inspector = load_model(args.model)
     if args.elements:
         inspector = inspector.with_elements(args.elements)
+    if calibration := calibration_of(args):
+        inspector = inspector.with_calibration(calibration)
     overlays = None
     if args.overlays:
         photos = without_overlays(photos, args.overlays)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inspection.cli.arguments import positive_int
+from inspection.cli.arguments import add_calibration, calibration_of, positive_int
 from inspection.cli.output import one_line
 
-METHODS = ("auto", "symmetry")
+METHODS = ("auto", "symmetry", "elements", "stripes-svm", "stripes-mlp")
 
 
 def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -18,7 +18,12 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         help="make a model from photos of good parts",
         description="Make a model from a folder of photos. No option is needed.",
     )
-    parser.add_argument("folder", type=Path, metavar="DIR", help="good parts, bare or in good/")
+    parser.add_argument(
+        "folder",
+        type=Path,
+        metavar="DIR",
+        help="good parts, bare or in good/, and a folder for each kind of defect",
+    )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="MODEL", help="the file to write"
     )
@@ -29,6 +34,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     parser.add_argument(
         "--elements", type=positive_int, metavar="N", help="teeth or lobes (default: counted)"
     )
+    add_calibration(parser)
     parser.set_defaults(run=run)
 
 
@@ -41,7 +47,13 @@ def run(args: argparse.Namespace) -> int:
 
     recipe = read_settings(args.recipe, Recipe) if args.recipe else Recipe()
     given = {key: value for key in ("method", "elements") if (value := getattr(args, key))}
-    taught = teach_folder(args.folder, args.out, recipe=recipe.changed(**given), progress=bars)
+    taught = teach_folder(
+        args.folder,
+        args.out,
+        recipe=recipe.changed(**given),
+        calibration=calibration_of(args),
+        progress=bars,
+    )
     for line in taught.lines():
         print(one_line(line))
     return 0

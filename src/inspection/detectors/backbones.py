@@ -36,6 +36,7 @@ class Backbone(nn.Module):
             ).eval()
         except Exception as error:  # safetensors and torch each have their own kinds
             raise ModelError(f"{path}: not the weights of {name}: {error}") from error
+        self.channels: list[int] = self.net.feature_info.channels()
         first = next(m for m in self.net.modules() if isinstance(m, nn.Conv2d))
         first.weight.data = first.weight.data.flip(1)
 

@@ -6,6 +6,7 @@ under the smallest defect, and small changes of light and pose, are painted as h
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 
 import cv2
@@ -27,13 +28,27 @@ class Flaw:
 
     window: Window
     change: Floats
+    scale: float
+
+    @property
+    def visible(self) -> bool:
+        """Whether it changed enough to be called a flaw."""
+        return float(np.square(self.change).sum()) >= 2500 * self.scale**2
+
+    @property
+    def centre_rc(self) -> tuple[float, float]:
+        """Where the change is concentrated."""
+        weights = np.square(self.change)
+        row, column = (np.mgrid[self.window] * weights).sum(axis=(1, 2)) / weights.sum()
+        return float(row), float(column)
 
 
 class Painter:
-    """Makes variations of views of one shape."""
+    """Makes variations of views of one shape, `scale` times finer than the polar view."""
 
-    def __init__(self, shape: Shape, rng: np.random.Generator) -> None:
-        self.shape, self.rng = shape, rng
+    def __init__(self, shape: Shape, seed: int, *, scale: float = 1.0) -> None:
+        self.scale = scale
+        self.shape, self.seed, self.rng = shape, seed, np.random.default_rng(seed)
         self.radii = shape.radii
         outline = np.tile(shape.outline, shape.elements)
         self.solid = (self.radii[:, None] < outline) & (self.radii[:, None] > shape.bore_ratio)
@@ -44,7 +59,13 @@ class Painter:
         weights = np.cumsum(np.sqrt(self.radii[self.solid_rc[:, 0]]))
         self.solid_cdf = weights / weights[-1]
 
-    def vary(self, pixels: Image, *, specks: bool = True) -> Image:
+    def fork(self, turn: int) -> Painter:
+        """A painter with random numbers of its own, so that threads give the same result."""
+        forked = copy.copy(self)
+        forked.rng = np.random.default_rng([self.seed, turn])
+        return forked
+
+    def vary(self, pixels: Image, *, specks: int | None = None) -> Image:
         """The same good part under slightly other light, pose and dust."""
         rng, (rows, columns) = self.rng, self.solid.shape
         angle = np.arange(columns, dtype=np.float32) * np.float32(2 * np.pi / columns)
@@ -60,7 +81,7 @@ class Painter:
         moved = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
         gain = np.exp(wave(0.05)[:, None] + rng.normal(0, 0.02, 3).astype(np.float32))
         varied: Floats = moved * (1 + (gain - 1) * self.solid[..., None])
-        for _ in range(rng.integers(16) if specks else 0):
+        for _ in range(rng.integers(16) if specks is None else specks):
             radius = rng.uniform(0.4, 1) * _SPECK_RADIUS_PX
             window, mask = self._place(self._blob(radius), self._anywhere())
             level = rng.uniform(0, 60) if rng.random() < 0.5 else rng.uniform(170, 255)
@@ -77,7 +98,7 @@ class Painter:
             window, mask, fill = kinds[kind](pixels, radius)
             change = (np.clip(fill, 0, 255) - damaged[window]) * mask[..., None]
             damaged[window] += change
-            flaws.append(Flaw(window, np.abs(change).max(axis=2)))
+            flaws.append(Flaw(window, np.abs(change).max(axis=2), self.scale))
         return _whole(damaged), flaws
 
     def _anywhere(self) -> Image:
@@ -93,6 +114,7 @@ class Painter:
 
     def _draw(self, curves: list[Floats], width: float) -> Floats:
         """Complex points round 0 as a fine mask: filled if `width` is 0, else as lines."""
+        curves, width = [curve * self.scale for curve in curves], width * self.scale
         half = int(max(np.abs(c).max() for c in curves) + width + 2)
         mask = np.zeros((2 * half * _SHARP,) * 2, np.uint8)
         fixed = [(np.c_[c.real, c.imag] + half) * _SHARP * 16 for c in curves]
@@ -120,7 +142,7 @@ class Painter:
 
     def _on_part(self, fine: Floats, softness: float = 0) -> tuple[Window, Floats]:
         if softness:
-            fine = cv2.GaussianBlur(fine, (0, 0), softness * _SHARP)
+            fine = cv2.GaussianBlur(fine, (0, 0), softness * self.scale * _SHARP)
         window, mask = self._place(fine, self._anywhere())
         return window, mask * self.solid[window]
 
@@ -168,7 +190,7 @@ class Painter:
 
     def _misplaced(self, pixels: Floats, radius: float) -> Painted:
         window, mask = self._on_part(self._blob(1.5 * radius), 0.15 * radius)
-        shift = self.rng.normal(0, 2 + radius / 2, 2)
+        shift = self.rng.normal(0, 2 + radius / 2, 2) * self.scale
         y, x = (np.mgrid[window] + shift[:, None, None] * mask).astype(np.float32)
         return (
             window,

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 from inspection.domain.model import Weights
 from inspection.domain.progress import Progress
 from inspection.domain.recipe import Recipe
 from inspection.domain.shape import Shape
-from inspection.domain.view import Floats, View
+from inspection.domain.view import Floats, Image, View
 
 FOLDS = 5
+REGIONS = 8
+
+
+@dataclass(frozen=True)
+class BadPart:
+    """A defective part. `mask`, if its photo has one, is true on the defect in the polar view."""
+
+    views: Mapping[str, View]
+    kind: str
+    mask: Image | None
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """The views of each good part. Part `i` is held out of fold `i % folds`."""
+    """The training parts. Part `i` of either list is held out of fold `i % folds`."""
 
     good: Sequence[Mapping[str, View]]
+    bad: Sequence[BadPart]
     shape: Shape
     recipe: Recipe
     progress: Progress
@@ -27,6 +38,11 @@ class Lesson:
     def folds(self) -> int:
         """How many ways the parts are split."""
         return min(FOLDS, len(self.good))
+
+    @property
+    def kinds(self) -> list[str]:
+        """The names of the kinds of defect, in order."""
+        return sorted({part.kind for part in self.bad})
 
 
 @dataclass(frozen=True)
@@ -37,12 +53,25 @@ class HeldOut:
     """
 
     good: Floats
+    bad: Floats
     regions: Floats | None = None
+
+    def without(self, good: Collection[int]) -> HeldOut:
+        """Less some of the good parts."""
+        kept = [index for index in range(len(self.good)) if index not in good]
+        return HeldOut(
+            self.good[kept], self.bad, None if self.regions is None else self.regions[kept]
+        )
 
 
 @dataclass(frozen=True)
 class Taught:
-    """A detector's weights, and its held-out scores by check."""
+    """A detector's weights, and its held-out scores by check.
+
+    `places` says where each defective part's defect is, if it was found: (row, column) as shares
+    of the view.
+    """
 
     weights: Weights
-    held_out: Mapping[str, HeldOut] = field(default_factory=dict)
+    held_out: Mapping[str, HeldOut]
+    places: Sequence[tuple[float, float] | None] = ()

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from inspection.domain.finding import Defect
+from inspection.domain.finding import UNKNOWN, Defect
 from inspection.domain.view import Floats, PolarGeometry
 
 MOST_DEFECTS = 20
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def top_mean(heat: Floats, cells: int) -> float:
+    """The mean of the hottest few cells."""
+    return float(np.sort(heat, axis=None)[-cells:].mean())
 
 
 def defect_at(
@@ -29,36 +38,51 @@ def defect_at(
         "length_px": round(2 * float(cv2.minEnclosingCircle(outline)[1]), 1),
         "area_px2": round(float(cv2.contourArea(outline)), 1),
     }
-    points = tuple((round(x, 1), round(y, 1)) for x, y in outline.tolist())
-    return Defect("unknown", position, size, points, check, score)
+    points = tuple(map(tuple, np.rint(outline).tolist()))
+    return Defect(UNKNOWN, position, size, points, check, score)
 
 
 def find_defects(
-    heat: Floats, level: float, geometry: PolarGeometry, check: str, *, cell_px: int
+    heat: Floats,
+    level: float,
+    geometry: PolarGeometry,
+    check: str,
+    kinds: Sequence[str] = (),
+    kind_odds: Floats | None = None,
 ) -> tuple[Defect, ...]:
-    """The worst regions of `heat` from `level` up. Cell (0, 0) is centred on the view's first pixel."""
-    fine = cell_px // 2
+    """The worst regions of `heat` from `level` up. Cell (0, 0) is centred on pixel (0, 0).
+
+    `kind_odds` is (rows, columns, kinds); a region is named by the cells round its peak.
+    """
+    fine = 2
     rows, columns = heat.shape[0] * fine, heat.shape[1] * fine
     # Start at the quietest column, so that no region lies across the seam.
     first = int(heat.max(axis=0).argmin())
     x = np.arange(columns, dtype=np.float32) / fine + first
     y = np.minimum(np.arange(rows, dtype=np.float32) / fine, len(heat) - 1)
     smooth = cv2.remap(heat, *np.meshgrid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-    hot = cv2.dilate((smooth >= level).astype(np.uint8), np.ones((3, 3), np.uint8))
+    hot = cv2.dilate((smooth >= level).astype(np.uint8), _CROSS)
     peaks = []
     for contour in cv2.findContours(hot, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
         _, score, _, (column, row) = cv2.minMaxLoc(smooth[top : top + height, left : left + width])
-        peaks.append((score, (top + row) / rows, (left + column) / columns, contour[::2, 0]))
+        peaks.append((score, (top + row) / rows, (left + column) / columns, contour[:, 0]))
     offset = first / heat.shape[1]
-    return tuple(
-        defect_at(
-            geometry,
-            xy[:, 1] / rows,
-            xy[:, 0] / columns + offset,
-            (row, column + offset),
-            check,
-            score,
+    defects = []
+    for score, row, column, xy in sorted(peaks, key=lambda peak: -peak[0])[:MOST_DEFECTS]:
+        peak = (row, column + offset)
+        defect = defect_at(
+            geometry, xy[:, 1] / rows, xy[:, 0] / columns + offset, peak, check, score
         )
-        for score, row, column, xy in sorted(peaks, key=lambda peak: -peak[0])[:MOST_DEFECTS]
-    )
+        if kind_odds is not None:
+            defect = replace(defect, kind=kinds[_likeliest(heat, kind_odds, peak)])
+        defects.append(defect)
+    return tuple(defects)
+
+
+def _likeliest(heat: Floats, kind_odds: Floats, peak: tuple[float, float]) -> int:
+    row, column = (round(share * size) for share, size in zip(peak, heat.shape, strict=True))
+    rows = np.arange(max(row - 2, 0), min(row + 3, len(heat)))
+    near = np.ix_(rows, np.arange(column - 2, column + 3) % heat.shape[1])
+    weights = np.exp((heat[near] - heat[near].max()) / 2)
+    return int((weights[..., None] * kind_odds[near]).sum(axis=(0, 1)).argmax())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from inspection.domain.view import Floats
@@ -10,6 +10,9 @@ from inspection.domain.view import Floats
 PREPROCESS = "preprocess"
 CNN = "cnn"
 FEATURES = "features"
+
+UNKNOWN = "unknown"
+"""The kind of a defect that is like none of those taught."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +45,14 @@ class Finding:
     measurements: Mapping[str, float] = field(default_factory=dict)
     error: str = ""
     heat: Mapping[str, Floats] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def joined(cls, stage: str, findings: Sequence[Finding]) -> Finding:
+        """All that several findings without an error hold."""
+        return cls(
+            stage,
+            {check: score for one in findings for check, score in one.scores.items()},
+            tuple(defect for one in findings for defect in one.defects),
+            {name: value for one in findings for name, value in one.measurements.items()},
+            heat={name: cells for one in findings for name, cells in one.heat.items()},
+        )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
 
+from inspection.domain.calibration import Calibration
 from inspection.domain.recipe import Recipe
 from inspection.domain.shape import Shape
 from inspection.domain.view import View
@@ -28,10 +29,11 @@ class Limit:
 
 @dataclass(frozen=True)
 class Weights:
-    """What one detector learned: ONNX networks and plain arrays, by name."""
+    """What one detector learned: ONNX networks and plain arrays by name, and kinds of defect."""
 
     networks: Mapping[str, bytes] = field(default_factory=dict)
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    kinds: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -51,4 +53,5 @@ class Model:
     traits: Mapping[str, float]
     detectors: Mapping[str, Weights]
     limits: Mapping[str, Limit]
+    calibration: Calibration | None = None
     known: tuple[KnownPart, ...] = ()

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from inspection.domain.errors import SettingsError
 
-Method = Literal["symmetry"]
+Method = Literal["symmetry", "elements", "stripes-svm", "stripes-mlp"]
+Gauge = Literal[
+    "outer_diameter_mm",
+    "inner_diameter_mm",
+    "eccentricity_mm",
+    "roundness_mm",
+    "outer_diameter_px",
+    "inner_diameter_px",
+    "eccentricity_px",
+    "roundness_px",
+    "elements",
+]
+MAX_ELEMENTS = 250
 
 
 class Section(BaseModel):
@@ -17,17 +29,65 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class Tolerance(Section):
+    """The values that a dimension may take, ends included."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Tolerance:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        return self
+
+
+class Stripes(Section):
+    """For `stripes-svm` and `stripes-mlp`. `band` is two shares of the outer radius."""
+
+    band: tuple[float, float] | None = None
+    count: int = Field(5, ge=1, le=32)
+    harmonics: int = Field(8, ge=1, le=32)
+
+    @field_validator("band")
+    @classmethod
+    def _lies_on_the_part(cls, band: tuple[float, float] | None) -> tuple[float, float] | None:
+        if band and not 0 <= band[0] < band[1] <= 1:
+            raise ValueError("give [inner, outer] as shares of the outer radius, from 0 to 1")
+        return band
+
+
+class ElementNetwork(Section):
+    """For `elements`. `epochs` overrides the length of either training."""
+
+    backbone: Literal["mobilenetv2", "resnet50"] = "mobilenetv2"
+    training: Literal["quick", "paper"] = "quick"
+    epochs: int | None = Field(None, ge=1, le=10_000)
+
+
 class Recipe(Section):
     """The keys are described in docs/recipe.md."""
 
     version: Literal[1] = 1
-    method: Literal["auto"] | Method = "auto"
+    method: Literal["auto"] | Method | Annotated[tuple[Method, ...], Field(min_length=1)] = "auto"
     false_reject_rate: float = Field(0.01, ge=1e-5, le=0.3)
-    elements: int | None = Field(None, ge=1, le=250)
+    elements: int | None = Field(None, ge=1, le=MAX_ELEMENTS)
     bore_ratio: float | None = Field(None, ge=0, le=0.95)
     max_clipped: float | None = Field(None, ge=0, le=0.2)
     smallest_defect_px: float | None = Field(None, ge=3)
-    seed: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0, lt=2**32)
+    stripes: Stripes = Stripes()
+    element_network: ElementNetwork = ElementNetwork()
+    tolerances: dict[Gauge, Tolerance] = Field(default_factory=dict)
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        """The methods that were asked for; none for `auto`."""
+        if isinstance(self.method, tuple):
+            return tuple(dict.fromkeys(self.method))
+        return () if self.method == "auto" else (self.method,)
 
     def changed(self, **values: object) -> Recipe:
         """A copy with other values, checked like those of a file."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,9 @@ INNER_MARGIN = 0.025
 SMALLEST_DEFECT_PX = 4.0
 """How many of a view's pixels the smallest defect spans."""
 
+FINER = 1.5
+"""How many times finer the `FINE` view is."""
+
 
 def view_span(bore_ratio: float) -> tuple[float, float]:
     """The radii at which a view starts and ends."""
@@ -25,11 +28,11 @@ def view_span(bore_ratio: float) -> tuple[float, float]:
 class Shape:
     """How to unwrap this kind of part. Radii are shares of the outer radius.
 
-    `elements` is 1 where nothing repeats; `lobes` is 0 on a smooth outline, and `bore_ratio` 0
-    with no bore. The view has `rows`
-    rows and `element_columns` columns for each element. `signature` is the look of an element,
-    for finding its phase. `outline` is the edge's radius in each column of an element, and
-    `background` the BGR colour that every view is given behind the part.
+    `elements` is 1 where nothing repeats, `lobes` 0 on a smooth outline, and `bore_ratio` 0 with
+    no bore. The view has `rows` rows, each `pitch_px` pixels of a usual photo, and
+    `element_columns` columns for each element. The elements lie between the radii in `band`.
+    `signature` is the look of an element, for finding its phase. `outline` is the edge's radius in
+    each column of an element, and `background` the BGR colour that every view has behind the part.
     """
 
     elements: int
@@ -37,6 +40,8 @@ class Shape:
     bore_ratio: float
     rows: int
     element_columns: int
+    pitch_px: float
+    band: tuple[float, float]
     signature: Floats
     outline: Floats
     background: Floats
@@ -51,3 +56,18 @@ class Shape:
         """The radius at the middle of each row."""
         first, last = view_span(self.bore_ratio)
         return first + (np.arange(self.rows) + 0.5) * ((last - first) / self.rows)
+
+    def row_at(self, radius: float) -> float:
+        """The share of the view's height at which a radius lies."""
+        first, last = view_span(self.bore_ratio)
+        return (radius - first) / (last - first)
+
+    def finer(self, harmonics: int) -> Shape:
+        """The shape of the `FINE` view, in which elements have at least so many `harmonics`."""
+        columns = max(round(FINER * self.element_columns), 8 * (harmonics // 4 + 1))
+        at = (np.arange(columns) + 0.5) / columns * self.element_columns - 0.5
+        outline = np.interp(
+            at, np.arange(self.element_columns), self.outline, period=self.element_columns
+        )
+        rows, pitch_px = round(FINER * self.rows), self.pitch_px / FINER
+        return replace(self, rows=rows, element_columns=columns, pitch_px=pitch_px, outline=outline)

@@ -11,6 +11,11 @@ from inspection.domain.finding import Defect
 Outcome = Literal["accept", "reject", "review", "error"]
 
 
+def naming(file: str, reason: str) -> str:
+    """`reason`, naming `file` once."""
+    return reason if file in reason else f"{file}: {reason}"
+
+
 @dataclass(frozen=True)
 class Verdict:
     """`score` ranks the part over all its checks: higher is worse, and from 1 it is not accepted.

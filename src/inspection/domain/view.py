@@ -16,6 +16,8 @@ Floats = NDArray[Any]
 
 POLAR = "polar"
 """The view of the whole part, unwrapped."""
+FINE = "fine"
+"""The same at a higher resolution, for the methods that look at single teeth."""
 
 
 @dataclass(frozen=True)

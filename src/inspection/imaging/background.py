@@ -7,7 +7,7 @@ import numpy as np
 
 from inspection.domain.view import Floats, Image
 from inspection.imaging.ellipse import Ellipse
-from inspection.imaging.pixels import sample
+from inspection.imaging.pixels import quantile, sample
 
 _RAYS = 96
 _WINDOW = 9
@@ -21,8 +21,7 @@ def background_round(image: Image, ring: Ellipse) -> tuple[Image, float]:
     colours = sample(image, *ring.rays(_RAYS, np.ones(1))).reshape(1, _RAYS, 3)
     wrapped = cv2.copyMakeBorder(colours, 0, 0, _WINDOW, _WINDOW, cv2.BORDER_WRAP)
     smooth = cv2.medianBlur(wrapped, _WINDOW)[:, _WINDOW:-_WINDOW]
-    steps = cv2.absdiff(wrapped[:, 1:], wrapped[:, :-1]).ravel()
-    return smooth, float(np.partition(steps, len(steps) // 2)[len(steps) // 2])
+    return smooth, quantile(cv2.absdiff(wrapped[:, 1:], wrapped[:, :-1]), 0.5)
 
 
 def replace_background(

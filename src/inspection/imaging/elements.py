@@ -7,7 +7,6 @@ import numpy as np
 from inspection.domain.view import Floats
 
 MIN_ELEMENTS = 3  # once and twice per turn is what lighting and a tilted camera give
-MAX_ELEMENTS = 250
 HARMONICS = 6
 _FEW = 8
 

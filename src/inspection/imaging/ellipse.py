@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
+import cv2
 import numpy as np
 
 from inspection.domain.view import Floats
@@ -25,11 +26,11 @@ class Ellipse:
     @classmethod
     def from_spread(cls, centre: Floats, spread: Floats) -> Ellipse:
         """The ellipse whose matrix, squared, is `spread`."""
-        root = math.sqrt(max(spread[0, 0] * spread[1, 1] - spread[0, 1] ** 2, 1e-12))
-        matrix = (spread + root * np.eye(2)) / math.sqrt(spread[0, 0] + spread[1, 1] + 2 * root)
-        return cls(centre, matrix)
+        (a, b), (_, d) = spread.tolist()
+        root = math.sqrt(max(a * d - b * b, 1e-12))
+        return cls(centre, np.array([[a + root, b], [b, d + root]]) / math.sqrt(a + d + 2 * root))
 
-    @property
+    @cached_property
     def radius(self) -> float:
         """Of the circle with the same area."""
         (a, b), (_, d) = self.matrix.tolist()
@@ -76,8 +77,10 @@ def harmonics(count: int) -> Floats:
 def weighted_fit(basis: Floats, values: Floats, weights: Floats) -> Floats:
     """Least squares, pulled faintly towards zero so that too few points still give an answer."""
     weighted = basis.T * weights
-    ridge = 1e-4 * np.eye(basis.shape[1])
-    return np.linalg.solve(weighted @ basis + ridge, weighted @ values)
+    normal = weighted @ basis
+    normal.flat[:: len(normal) + 1] += 1e-4
+    terms: Floats = cv2.solve(normal, (weighted @ values)[:, None], flags=cv2.DECOMP_CHOLESKY)[1]
+    return terms[:, 0]
 
 
 def robust_fit(basis: Floats, values: Floats, weights: Floats, widths: tuple[float, ...]) -> Floats:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
-import cv2
 import numpy as np
 
 from inspection.domain.errors import PartError
 from inspection.domain.view import Floats, Image
 from inspection.imaging.elements import fold
 from inspection.imaging.ellipse import Ellipse
-from inspection.imaging.outlines import Outline, contours, describe, moment_frame, refine_lobed
-from inspection.imaging.pixels import eight_bit, reduce, sample
+from inspection.imaging.outlines import refine_lobed
+from inspection.imaging.pixels import eight_bit, quantile, reduce, sample, strongest_channel
 from inspection.imaging.rings import RingSearch, refine_ring
+from inspection.imaging.search import SEARCH_PX, find_edge
 
-SEARCH_PX = 256
-_MOST_SEEDS = 5
+_OUTSIDE = np.array([1.08, 1.15])
+_ACROSS = np.linspace(0, 1, 8)
+_WITHIN = np.sqrt(np.linspace(0.02, 0.8, 8))
+
 GRAZING = 0.02
 """How much of its radius a part reaches past the frame when a tight crop only grazes it."""
 
@@ -41,6 +41,11 @@ class Pose:
     def centre(self) -> Floats:
         """Midway between the centres of the outer and inner circles."""
         return (self.outer.centre + (self.bore or self.outer).centre) / 2
+
+    @property
+    def bore_ratio(self) -> float:
+        """The bore's share of the diameter; 0 with no bore."""
+        return self.bore.radius / self.outer.radius if self.bore else 0.0
 
     @property
     def eccentricity_px(self) -> float:
@@ -70,15 +75,6 @@ class _Reduced:
         return Ellipse((ring.centre - self.origin) / self.factor, ring.matrix / self.factor.mean())
 
 
-@dataclass(frozen=True)
-class _Rough:
-    """The part's edge in a reduced photo: a ring, or a `lobed` outline and the ring round it."""
-
-    search: RingSearch
-    outer: Ellipse
-    lobed: Outline | None
-
-
 def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float = GRAZING) -> Pose:
     """Raises `PartError` unless the photo shows exactly one whole part.
 
@@ -86,15 +82,14 @@ def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float 
     the largest circle through which the background shows.
     """
     image = eight_bit(image)
-    whole = small = _Reduced.of(image)
-    everything = contours(small.pixels)
-    rough = _search(small.pixels, everything)
+    small = _Reduced.of(image)
+    rough = find_edge(small.pixels)
     outer = small.to_photo(rough.outer)
     side = int(4 * outer.radius)
     if side < 0.7 * max(image.shape[:2]):
         left, top = np.clip(outer.centre - side / 2, 0, None).astype(int)
         small = _Reduced.of(image, left, top, side)
-        rough = _search(small.pixels, contours(small.pixels))
+        rough = find_edge(small.pixels)
     reach_px = max(2.5 * float(small.factor.mean()), 3.0)
     if rough.lobed is None:
         outer, residual_px = refine_ring(image, small.to_photo(rough.outer), reach_px)
@@ -104,7 +99,6 @@ def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float 
         found = refine_lobed(image, points, rough.lobed.lobes, reach_px)
         tips = float(fold(found.radii, found.lobes).max())
         outer, lobes, outline = found.frame.scaled(tips), found.lobes, found.radii / tips
-    _refuse_others(everything, whole.from_photo(outer))
     nominal = fold(outline, lobes) if lobes else np.ones_like(outline)
     clipped = _clipped(image, outer, nominal, max_clipped)
     bore = _bore(
@@ -113,66 +107,6 @@ def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float 
     if bore is not None:
         bore = refine_ring(image, small.to_photo(bore), reach_px)[0]
     return Pose(outer, bore, lobes, outline, clipped)
-
-
-def _seeds(small: Image, found: list[list[Floats]]) -> Iterator[Outline]:
-    """Outlines to search from: symmetric ones from the largest down, then the others.
-
-    Of those that are nearly the same size, the most symmetric goes first.
-    """
-    ordered = sorted(((cv2.contourArea(c), c) for way in found for c in way), key=lambda p: -p[0])
-    last = np.array(small.shape[1::-1]) - 1
-    best: Outline | None = None
-    others = []
-    for area, points in ordered:
-        if best and (area < 0.8 * np.pi * best.frame.radius**2 or best.misfit < 0.005):
-            yield best
-            best = None
-        if ((points <= 0) | (points >= last)).any(axis=1).mean() < 0.3:
-            outline = describe(points)
-            if not outline.symmetric:
-                others.append(outline)
-            elif best is None or outline.misfit < best.misfit:
-                best = outline
-    yield from [best] if best else []
-    yield from (outline for outline in others if outline.frame.aspect < 2)
-
-
-def _search(small: Image, found: list[list[Floats]]) -> _Rough:
-    """The outermost edge round any seed, since a seed may be only the part's bore or hub."""
-    best: _Rough | None = None
-    for seed in islice(_seeds(small, found), _MOST_SEEDS):
-        search = RingSearch(small, seed.frame)
-        lobed = seed.lobes and seed.symmetric
-        low = seed.frame.radius * (float(seed.radii.max()) + 0.03 if lobed else 0.8)
-        rings = search.rings(low, np.inf, off_px=0.04 * SEARCH_PX, outermost=True)
-        if rings:
-            rough = _Rough(search, rings[0], None)
-        elif lobed:
-            rough = _Rough(search, seed.frame.scaled(float(seed.radii.max())), seed)
-        else:
-            continue
-        if best is None or rough.outer.radius > 1.05 * best.outer.radius:
-            best = rough
-        if not best.search.enclosed(best.outer):
-            break
-    if best is not None:
-        return best
-    if np.ptp(cv2.blur(small, (5, 5)), axis=(0, 1)).max() < 12:
-        raise PartError(f"no part found: the photo is {'black' if small.mean() < 16 else 'blank'}")
-    raise PartError(
-        "no part found: what the photo shows is cut off, touches another part, "
-        "or is not round, toothed or lobed"
-    )
-
-
-def _refuse_others(found: list[list[Floats]], outer: Ellipse) -> None:
-    for way in found:
-        for points in way:
-            if cv2.contourArea(points) > np.pi * (0.25 * outer.radius) ** 2:
-                apart = np.hypot(*outer.to_own(moment_frame(points).centre)) > 1.1
-                if apart and describe(points).symmetric:
-                    raise PartError("more than one part is in the photo; show one at a time")
 
 
 def _clipped(image: Image, outer: Ellipse, nominal: Floats, most: float) -> float:
@@ -190,16 +124,16 @@ def _bore(
         return None
     radius = outer.radius
     low, high = (0.08, 0.93 * root) if ratio is None else (0.85 * ratio, min(1.15 * ratio, 0.97))
-    rings = search.rings(low * radius, high * radius, off_px=0.1 * radius, outermost=False)
-    open_rings = (r for r in rings[::-1] if ratio or bore_contrast(small, outer, r) < 0.5)
+    rings = search.rings(low * radius, high * radius, off_px=0.1 * radius, inwards=False)
+    open_rings = (r for r in rings if ratio or bore_contrast(small, outer, r) < 0.5)
     return next(open_rings, None)
 
 
 def bore_contrast(image: Image, outer: Ellipse, bore: Ellipse) -> float:
     """How unlike the background the inside of `bore` is: 0 when it is alike, 1 like the part."""
-    outside = sample(image, *outer.rays(48, np.array([1.08, 1.15]))).reshape(-1, 3)
-    within = sample(image, *bore.rays(48, np.sqrt(np.linspace(0.02, 0.8, 8)))).reshape(-1, 3)
-    face = sample(image, *bore.rays(48, np.linspace(1.08, outer.radius / bore.radius, 8)))
-    background = np.median(outside, axis=0)
-    away = [np.abs(p - background).max(axis=-1) for p in (within, face)]
-    return float(np.quantile(away[0], 0.8) / max(np.quantile(away[1], 0.8), 1))
+    outside = sample(image, *outer.rays(48, _OUTSIDE)).reshape(-1, 3)
+    background = np.sort(outside, axis=0)[len(outside) // 2].astype(np.float32)
+    face = 1.08 + _ACROSS * (outer.radius / bore.radius - 1.08)
+    colours = sample(image, *bore.rays(48, np.concatenate([_WITHIN, face])))
+    within, on_part = np.hsplit(strongest_channel(colours - background), 2)
+    return quantile(within, 0.8) / max(quantile(on_part, 0.8), 1)

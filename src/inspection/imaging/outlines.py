@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ from inspection.domain.view import Floats, Image
 from inspection.imaging.edges import nearest_edges
 from inspection.imaging.elements import fold, fundamental
 from inspection.imaging.ellipse import Ellipse, harmonics, robust_fit
-from inspection.imaging.pixels import strongest_channel
+from inspection.imaging.pixels import quantile, strongest_channel
 
 ANGLES = 720
 _MIN_RADIUS_PX = 4.0
@@ -39,22 +40,25 @@ class Outline:
         return self.misfit < 0.018 + 0.4 / self.frame.radius and self.frame.aspect < _MAX_ASPECT
 
 
-def contours(small: Image) -> list[list[Floats]]:
-    """The largest closed contours under each of several ways to tell part from background.
+def contours(small: Image) -> Iterator[list[Floats]]:
+    """The largest closed contours, under one way after another to tell part from background.
 
     Otsu's threshold is the paper's way. A second threshold nearer the background catches a part
     with faces both near and far from it, and closed edges hold on uneven backgrounds.
     """
-    rim = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])
-    background = np.median(rim, axis=0)
-    away = strongest_channel(cv2.absdiff(cv2.GaussianBlur(small, (3, 3), 0), (*background, 0)))
+    rim = np.concatenate([small[0, ::4], small[-1, ::4], small[::4, 0], small[::4, -1]])
+    background = np.sort(rim, axis=0)[len(rim) // 2]
+    away = strongest_channel(
+        cv2.absdiff(small, cv2.repeat(background[None, None], *small.shape[:2]))
+    )
+    away = cv2.GaussianBlur(away, (3, 3), 0)
     level, far = cv2.threshold(away, 0, 255, cv2.THRESH_OTSU)
+    yield _largest(far)
     lower = cv2.threshold(np.minimum(away, int(level)), 0, 255, cv2.THRESH_OTSU)[0]
-    near = cv2.threshold(away, max(lower, 6), 255, cv2.THRESH_BINARY)[1]
-    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    yield _largest(cv2.threshold(away, max(lower, 6), 255, cv2.THRESH_BINARY)[1])
     high = max(1.2 * level, 24)
-    edges = cv2.morphologyEx(cv2.Canny(grey, high / 2, high), cv2.MORPH_CLOSE, np.ones((3, 3)))
-    return [_largest(mask) for mask in (far, near, edges)]
+    edges = cv2.Canny(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), high / 2, high)
+    yield _largest(cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))
 
 
 def _largest(mask: Image) -> list[Floats]:
@@ -88,7 +92,7 @@ def _radii(points_xy: Floats, frame: Ellipse) -> Floats:
 
 def _typical(values: Floats) -> float:
     """The magnitude that three quarters of `values` stay under: a defect does not move it."""
-    return float(np.partition(np.abs(values), 3 * len(values) // 4)[3 * len(values) // 4])
+    return quantile(np.abs(values), 0.75)
 
 
 def describe(points_xy: Floats) -> Outline:

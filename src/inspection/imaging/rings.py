@@ -6,6 +6,7 @@ circles and only centres near that outline's need a vote.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 
 import cv2
@@ -14,7 +15,7 @@ import numpy as np
 from inspection.domain.view import Floats, Image
 from inspection.imaging.edges import nearest_edges, peak_shift, slopes
 from inspection.imaging.ellipse import Ellipse, harmonics, robust_fit, weighted_fit
-from inspection.imaging.pixels import inside, sample
+from inspection.imaging.pixels import inside, quantile, sample
 
 RAYS = 96
 FINE_RAYS = 256
@@ -37,10 +38,9 @@ class RingSearch:
         self.unit = seed.scaled(1 / seed.radius)
         reach = min(0.62 * max(small.shape[:2]), 9 * seed.radius)
         x, y = self.unit.rays(RAYS, np.arange(int(reach) + 8, dtype=np.float32))
-        self.strips = sample(small, x, y)
         in_frame = inside(small, x, y)
         self.frame_px = in_frame.sum(axis=1)
-        slope = slopes(self.strips, across=1)
+        slope = slopes(sample(small, x, y), across=1)
         # An edge counts by how far it stands out from the slope round it, so that the soft edge
         # of a shadow and the grain of a belt do not.
         sharp = slope - cv2.blur(slope, (9, 1))
@@ -50,22 +50,19 @@ class RingSearch:
         at = np.argpartition(sharp, -keep, axis=1)[:, -keep:] + 1
         rows = np.arange(RAYS)[:, None]
         self.radii = at + peak_shift(slope[rows, at - 1], slope[rows, at], slope[rows, at + 1])
-        grain = float(np.median(slope[::4][in_frame[::4]])) if in_frame[::4].any() else 0.0
+        grain = quantile(slope[::4][in_frame[::4]], 0.5)
         self.weights = np.clip(sharp[rows, at - 1] / (3 + 2 * grain) - 0.25, 0, 1)
 
     def rings(
-        self, low_px: float, high_px: float, *, off_px: float, outermost: bool
-    ) -> list[Ellipse]:
-        """Well-supported rings with a radius in a range and a centre within `off_px`.
-
-        They come from the outside in; `outermost` stops at the first.
-        """
+        self, low_px: float, high_px: float, *, off_px: float, inwards: bool
+    ) -> Iterator[Ellipse]:
+        """Well-supported rings, in order of size, with a centre within `off_px` of the seed's."""
         voting = (
             (self.weights > 0) & (self.radii > low_px - off_px) & (self.radii < high_px + off_px)
         )
         ray = np.nonzero(voting)[0]
         if len(ray) < RAYS // 4:
-            return []
+            return
         centres = _centres() * np.float32(off_px)
         points = (harmonics(RAYS)[ray, 1:3] * self.radii[voting][:, None]).astype(np.float32)
         distance = cv2.magnitude(points[:, 0] - centres[:, :1], points[:, 1] - centres[:, 1:])
@@ -76,18 +73,14 @@ class RingSearch:
         votes = np.bincount(cells.ravel(), weights.ravel(), len(centres) * bins).reshape(-1, bins)
         votes = votes[:, :-1] + votes[:, 1:]
         best = votes.max(axis=0)
-        padded = np.pad(best, 1)
+        padded = np.concatenate([[0], best, [0]])
         peaks = (best > padded[:-2]) & (best >= padded[2:]) & (best > 0.25 * RAYS)
-        found = []
-        for index in np.flatnonzero(peaks)[::-1]:
+        for index in np.flatnonzero(peaks)[:: -1 if inwards else 1]:
             radius = (index + 1) * _BIN_PX
             if low_px - _BIN_PX <= radius <= high_px + _BIN_PX:
                 ring = self._follow(radius, centres[votes[:, index].argmax()])
                 if ring is not None:
-                    found.append(ring)
-                    if outermost:
-                        break
-        return found
+                    yield ring
 
     def enclosed(self, ring: Ellipse) -> bool:
         """Whether most rays cross a clear edge beyond `ring`, as they do inside a larger part."""
@@ -117,12 +110,12 @@ class RingSearch:
 
 
 def refine_ring(image: Image, ring: Ellipse, reach_px: float) -> tuple[Ellipse, Floats]:
-    """The ring on the strongest edge within `reach_px`, and each ray's distance from it in pixels."""
+    """The ring on the strongest edge within `reach_px`, and how far off it each ray's edge is."""
     reach = min(reach_px / ring.radius, 0.5)
-    steps = 2 * int(np.clip(reach_px, 5, 16)) + 1
+    steps = 2 * int(min(max(reach_px, 5), 16)) + 1
     x, y = ring.rays(FINE_RAYS, 1 + np.linspace(-reach, reach, steps))
     place, strength = nearest_edges(image, x, y, across=3)
-    weights = np.minimum(strength / (np.median(strength) + 1e-6), 1)
+    weights = np.minimum(strength / (quantile(strength, 0.5) + 1e-6), 1)
     basis = harmonics(FINE_RAYS)
     terms = robust_fit(basis, place, weights, (1.5, 0.7, 0.4, 0.3))
     residual_px = np.where(weights > 0, place - basis @ terms, 0) * (reach * ring.radius)

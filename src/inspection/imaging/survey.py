@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from inspection.domain.errors import DataError
+from inspection.domain.recipe import MAX_ELEMENTS
 from inspection.domain.shape import Shape, view_span
 from inspection.domain.view import Floats, Image, View
+from inspection.imaging.alignment import align, element_signature, find_band, probe
 from inspection.imaging.background import background_round
 from inspection.imaging.elements import (
     HARMONICS,
-    MAX_ELEMENTS,
     count_elements,
     match_phase,
     turned,
 )
 from inspection.imaging.locate import Pose, locate
 from inspection.imaging.pixels import eight_bit
-from inspection.imaging.unwrap import (
-    align,
-    element_signature,
-    geometry_of,
-    outside_ring,
-    probe,
-    unwrap,
-)
+from inspection.imaging.unwrap import geometry_of, outside_ring, unwrap
 
 PIXELS_PER_RADIUS = 150
 """The view's default resolution."""
@@ -37,7 +32,7 @@ _TYPICAL_RADIUS = 0.8  # where the view's pixels are square
 
 def usual_bore(poses: Sequence[Pose]) -> float:
     """The bore's share of the diameter, if nearly all parts show the same bore, else 0."""
-    ratios = np.array([p.bore.radius / p.outer.radius if p.bore else 0 for p in poses])
+    ratios = np.array([pose.bore_ratio for pose in poses])
     usual = float(np.median(ratios))
     return round(usual, 3) if np.mean(np.abs(ratios - usual) <= 0.1 * usual) >= 0.7 else 0.0
 
@@ -47,20 +42,20 @@ def usual_lobes(poses: Sequence[Pose]) -> int:
     return Counter(pose.lobes for pose in poses).most_common(1)[0][0]
 
 
-def face_elements(image: Image, pose: Pose, bore_ratio: float) -> int:
+def face_elements(image: Image, pose: Pose) -> int:
     """The number of repeats on one part's face; 1 if nothing repeats."""
-    coefficients = probe(image, geometry_of(pose, bore_ratio), 8 * MAX_ELEMENTS + 48)
+    coefficients = probe(image, geometry_of(pose), 2048)
     # The first and last rings cross the edges, where the background would count.
     power = (np.abs(coefficients[1:-2, : 2 * MAX_ELEMENTS]) ** 2).sum(axis=0)
     count = count_elements(power)
     return count if count <= MAX_ELEMENTS and power[count:].max() > 1 else 1
 
 
-def usual_elements(parts: Sequence[tuple[Image, Pose]], bore_ratio: float) -> int:
+def usual_elements(parts: Sequence[tuple[Image, Pose]]) -> int:
     """The number of elements that the outline, or else the face, of nearly all parts shows."""
     if lobes := usual_lobes([pose for _, pose in parts]):
         return lobes
-    counts = Counter(face_elements(image, pose, bore_ratio) for image, pose in parts)
+    counts = Counter(face_elements(image, pose) for image, pose in parts)
     count, votes = counts.most_common(1)[0]
     return count if votes >= 0.6 * len(parts) else 1
 
@@ -93,7 +88,7 @@ def survey(
     taught = np.zeros((1, HARMONICS), np.complex64)
     phases = [0.0] * len(parts)
     if elements > 1:
-        found = [element_signature(i, geometry_of(p, bore_ratio), elements) for i, p in parts]
+        found = [element_signature(i, geometry_of(p), elements) for i, p in parts]
         taught = found[0]
         for _ in range(3):
             phases = [match_phase(one, taught)[0] for one in found]
@@ -106,13 +101,20 @@ def survey(
         ]
         outline = np.median(np.reshape(edges, (-1, columns)), axis=0)
     behind = [background_round(image, outside_ring(pose))[0] for image, pose in parts]
-    background = np.median(np.reshape(behind, (-1, 3)), axis=0)
-    return Shape(elements, lobes, bore_ratio, rows, columns, taught, outline, background)
+    background = np.sort(np.reshape(behind, (-1, 3)), axis=0)[np.size(behind) // 6].astype(float)
+    pitch_px = statistics.median(pose.outer.radius for _, pose in parts) / pixels_per_radius
+    band = (bore_ratio, 1.0)
+    if elements > 1:
+        inner, outer = np.median([find_band(i, p, elements) for i, p in parts], axis=0).tolist()
+        band = (round(inner, 3), round(outer, 3))
+    return Shape(
+        elements, lobes, bore_ratio, rows, columns, pitch_px, band, taught, outline, background
+    )
 
 
 def unwrap_round(image: Image) -> View:
     """Locate and unwrap one photo with no model. Elements are not counted."""
     image = eight_bit(image)
     pose = locate(image)
-    shape = survey([(image, pose)], bore_ratio=usual_bore([pose]), elements=1)
+    shape = survey([(image, pose)], bore_ratio=pose.bore_ratio, elements=1)
     return unwrap(image, pose, shape, align(image, pose, shape)[0])

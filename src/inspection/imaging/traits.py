@@ -50,7 +50,7 @@ def traits_of(image: Image, pose: Pose, shape: Shape, view: View, match: float) 
     if shape.elements > 1:
         traits["pattern"] = match
     if pose.bore:
-        traits["bore_size"] = pose.bore.radius / radius
+        traits["bore_size"] = pose.bore_ratio
         traits["bore_offset"] = pose.eccentricity_px / radius
         traits["bore_fill"] = bore_contrast(image, pose.outer, pose.bore)
     return traits

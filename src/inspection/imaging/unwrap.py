@@ -7,7 +7,7 @@ circle's to the outer's, so that both edges are straight in the view.
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 
 import cv2
 import numpy as np
@@ -15,16 +15,17 @@ import numpy as np
 from inspection.domain.shape import INNER_MARGIN, OUTER_MARGIN, Shape, view_span
 from inspection.domain.view import POLAR, Floats, Image, PolarGeometry, View
 from inspection.imaging.background import background_round, replace_background
-from inspection.imaging.elements import match_phase, signature, spectrum
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.locate import Pose
-from inspection.imaging.pixels import colour, inside
-
-_PROBE_RINGS = 24
+from inspection.imaging.pixels import inside, sample
 
 
-def geometry_of(pose: Pose, bore_ratio: float) -> PolarGeometry:
-    """Rows from just inside the bore, or from the centre, to just outside the part."""
+def geometry_of(pose: Pose, shape: Shape | None = None) -> PolarGeometry:
+    """Rows from just inside the bore, or from the centre, to just outside the part.
+
+    With a `shape`, the bore's edge lies in the same row as on every other part of that shape.
+    """
+    bore_ratio = (shape or pose).bore_ratio
     first, last = view_span(bore_ratio)
     inner = pose.bore.scaled(first / bore_ratio) if pose.bore else pose.outer.scaled(first)
     rings = [(first, inner), (1, pose.outer), (last, pose.outer.scaled(last))]
@@ -43,44 +44,35 @@ def _six(ring: Ellipse) -> tuple[float, ...]:
 
 
 def _positions(geometry: PolarGeometry, rows: int, columns: int) -> tuple[Floats, Floats]:
-    """`geometry.to_photo` at every pixel's centre, as two matrix products."""
+    """`geometry.to_photo` at every pixel's centre, in single precision."""
     rings = geometry.rings_at((np.arange(rows) + 0.5) / rows).astype(np.float32)
     angle = geometry.start_rad + (np.arange(columns) + 0.5) * (2 * np.pi / columns)
-    basis = np.array([np.ones(columns), np.cos(angle), np.sin(angle)], np.float32)
-    x, y = (cv2.gemm(rings[:, terms], basis, 1, None, 0) for terms in ([0, 2, 3], [1, 4, 5]))
-    return x, y
+    cos, sin = np.cos(angle, dtype=np.float32), np.sin(angle, dtype=np.float32)
+    cx, cy, m00, m01, m10, m11 = rings.T[..., None]
+    return cx + m00 * cos + m01 * sin, cy + m10 * cos + m11 * sin
 
 
 def resample(
-    image: Image, geometry: PolarGeometry, rows: int, columns: int, fine: int = 1
+    image: Image, geometry: PolarGeometry, rows: int, columns: int, halvings: int = 0
 ) -> Image:
-    """The unwrapped part in BGR, each pixel the mean of `fine` by `fine` samples."""
-    x, y = _positions(geometry, fine * rows, fine * columns)
-    pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return colour(cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA))
+    """The unwrapped part in BGR, from the photo halved in size so many times, against aliasing."""
+    x, y = _positions(geometry, rows, columns)
+    if halvings:
+        step = 2**halvings
+        down, along = (
+            _span(p[-1], size, step) for p, size in zip((y, x), image.shape, strict=False)
+        )
+        image = image[down, along]
+        for _ in range(halvings):
+            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        x, y = ((p - (span.start + (step - 1) / 2)) / step for p, span in ((x, along), (y, down)))
+    return sample(image, x, y)
 
 
-def probe(image: Image, geometry: PolarGeometry, columns: int) -> Floats:
-    """The spectrum round each of a few rings: enough to count elements and find their phase."""
-    grey = cv2.cvtColor(resample(image, geometry, _PROBE_RINGS, columns), cv2.COLOR_BGR2GRAY)
-    # A column's centre lies half a column past its start.
-    half_column = np.exp(-1j * np.pi / columns * np.arange(columns // 2 + 1))
-    return spectrum(grey.astype(np.float32)) * half_column.astype(np.complex64)
-
-
-def element_signature(image: Image, geometry: PolarGeometry, elements: int) -> Floats:
-    """The look of the part's elements from where `geometry` starts."""
-    return signature(probe(image, geometry, 512 if elements < 32 else 2048), elements)
-
-
-def align(image: Image, pose: Pose, shape: Shape) -> tuple[PolarGeometry, float]:
-    """The geometry that starts at an element's start, and how well the elements match (to 1)."""
-    geometry = geometry_of(pose, shape.bore_ratio)
-    if shape.elements == 1:
-        return geometry, 1.0
-    phase, match = match_phase(element_signature(image, geometry, shape.elements), shape.signature)
-    start_rad = 2 * np.pi * phase / shape.elements
-    return replace(geometry, start_rad=start_rad, elements=shape.elements), match
+def _span(positions: Floats, size: int, step: int) -> slice:
+    """The pixels round `positions`, in whole steps."""
+    start = max(int(positions.min()) - step, 0)
+    return slice(start, start + (min(int(positions.max()) + 3 * step, size) - start) // step * step)
 
 
 def outside_ring(pose: Pose) -> Ellipse:
@@ -88,12 +80,15 @@ def outside_ring(pose: Pose) -> Ellipse:
     return pose.outer.scaled(1 + 1.5 * OUTER_MARGIN)
 
 
-def unwrap(image: Image, pose: Pose, shape: Shape, geometry: PolarGeometry) -> View:
+def unwrap(
+    image: Image, pose: Pose, shape: Shape, geometry: PolarGeometry, name: str = POLAR
+) -> View:
     """The view of an 8-bit photo that detectors judge, on the taught background."""
     radii = shape.radii
     pitch = float(radii[1] - radii[0])
-    fine = 2 if pitch * pose.outer.radius < 8 else 4
-    pixels = resample(image, geometry, shape.rows, shape.columns, fine)
+    # By the shape's pitch and not this photo's, so that all its parts are equally sharp.
+    halvings = max(int(math.log2(shape.pitch_px / 1.1)), 0)
+    pixels = resample(image, geometry, shape.rows, shape.columns, halvings)
     radii = radii.astype(np.float32)[:, None]
     beyond = (radii - np.tile(shape.outline, shape.elements).astype(np.float32)) / pitch
     regions = [(beyond, outside_ring(pose))]
@@ -109,7 +104,7 @@ def unwrap(image: Image, pose: Pose, shape: Shape, geometry: PolarGeometry) -> V
         seen = inside(image, *_positions(geometry, shape.rows, shape.columns))
         _bridge(pixels, seen | (beyond > 0.5))
         valid &= seen | (beyond > 0.5)
-    return View(POLAR, pixels, valid, geometry)
+    return View(name, pixels, valid, geometry)
 
 
 def _bridge(pixels: Image, seen: Image) -> None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
+from inspection.detectors.lesson import BadPart
 from inspection.domain.errors import DataError, PartError
 from inspection.domain.progress import Progress
 from inspection.domain.recipe import Recipe
 from inspection.domain.shape import SMALLEST_DEFECT_PX, Shape
-from inspection.domain.view import Image
+from inspection.domain.verdict import naming
+from inspection.domain.view import POLAR, Image
 from inspection.imaging.locate import GRAZING, Pose, locate
 from inspection.imaging.pixels import eight_bit
 from inspection.imaging.survey import (
@@ -21,7 +24,10 @@ from inspection.imaging.survey import (
     usual_elements,
     usual_lobes,
 )
-from inspection.pipeline.prepare import Prepared, check_shape, prepare
+from inspection.imaging.unwrap import resample
+from inspection.parallel import in_order
+from inspection.pipeline.methods import methods_to_try, needs_fine_view, require_parts
+from inspection.pipeline.prepare import Prepared, Preparer, check_shape
 
 MIN_GOOD_PARTS = 3
 MOST_CLIPPED = 0.2
@@ -32,13 +38,94 @@ _SURVEYED = 16
 
 @dataclass(frozen=True)
 class Photo:
-    """A training photo, read when it is needed. `read` raises `PartError` if it cannot be."""
+    """A training photo and its mask, read when needed. `defect` is its kind; None on a good part."""
 
     name: str
     read: Callable[[], Image]
+    defect: str | None = None
+    read_mask: Callable[[], Image] | None = None
 
 
-def learn_shape(photos: Sequence[Photo], recipe: Recipe) -> tuple[Shape, Recipe]:
+@dataclass(frozen=True)
+class Gathered:
+    """The unwrapped parts, and the recipe with what they showed filled in.
+
+    `unusable` and `suspects` name the photos that were left out, each with its cause.
+    """
+
+    shape: Shape
+    recipe: Recipe
+    methods: Sequence[str]
+    names: Sequence[str]
+    good: Sequence[Prepared]
+    bad: Sequence[BadPart]
+    unusable: Sequence[str]
+    suspects: Sequence[str] = ()
+
+    def without(self, odd: Mapping[int, str]) -> Gathered:
+        """Less the good parts that look defective, given by index with their causes."""
+        suspects = [*self.suspects, *(naming(self.names[i], odd[i]) for i in sorted(odd))]
+        kept = [index for index in range(len(self.good)) if index not in odd]
+        _require_enough(len(kept), suspects)
+        names, good = [self.names[i] for i in kept], [self.good[i] for i in kept]
+        return replace(self, names=names, good=good, suspects=suspects)
+
+
+def gather(photos: Sequence[Photo], recipe: Recipe, progress: Progress) -> Gathered:
+    """The shape comes from good parts alone."""
+    good = [photo for photo in photos if photo.defect is None]
+    counts = len(good), len(photos) - len(good)
+    _require_enough(len(good), [])
+    require_parts(recipe, *counts)
+    shape, recipe = _learn_shape(good, recipe)
+    methods = methods_to_try(recipe, shape, *counts)
+    fine = shape.finer(recipe.stripes.harmonics) if needs_fine_view(methods) else None
+    prepare = Preparer(
+        shape, fine, MOST_CLIPPED if recipe.max_clipped is None else recipe.max_clipped
+    )
+
+    def attempt(photo: Photo) -> Prepared | BadPart | str:
+        try:
+            image = photo.read()
+            part = prepare(image)
+            if photo.defect is None:
+                return part
+            return BadPart(part.views, photo.defect, _mask(photo, image, part))
+        except PartError as error:
+            return naming(photo.name, str(error))
+
+    results = list(progress(in_order(attempt, photos), total=len(photos), label="unwrapping"))
+    pairs = list(zip(photos, results, strict=True))
+    names = [photo.name for photo, result in pairs if isinstance(result, Prepared)]
+    _require_enough(
+        len(names), [r for photo, r in pairs if photo.defect is None and isinstance(r, str)]
+    )
+    parts = [result for result in results if isinstance(result, Prepared)]
+    bad = [result for result in results if isinstance(result, BadPart)]
+    require_parts(recipe, len(parts), len(bad))
+    if recipe.max_clipped is None:
+        recipe = recipe.changed(max_clipped=_usual_clipping(parts))
+    methods = methods_to_try(recipe, shape, len(parts), len(bad))
+    return Gathered(
+        shape, recipe, methods, names, parts, bad, [r for r in results if isinstance(r, str)]
+    )
+
+
+def _mask(photo: Photo, image: Image, part: Prepared) -> Image | None:
+    """Where the photo's mask lies in the polar view; None if nowhere."""
+    if photo.read_mask is None:
+        return None
+    mask = photo.read_mask()
+    if mask.shape[:2] != image.shape[:2]:
+        raise PartError("its mask has another size than the photo")
+    marked = (np.atleast_3d(mask)[..., :3].any(axis=2)).astype(np.uint8) * np.uint8(255)
+    view = part.views[POLAR]
+    grown = cv2.dilate(marked, np.ones((5, 5), np.uint8))
+    in_view = resample(grown, view.geometry, *view.valid.shape)[..., 0] > 0
+    return in_view if in_view.any() else None
+
+
+def _learn_shape(photos: Sequence[Photo], recipe: Recipe) -> tuple[Shape, Recipe]:
     """The shape of a sample of good parts, and the recipe with what was found filled in."""
     spread = np.unique(np.linspace(0, len(photos) - 1, _SURVEYED).round().astype(int))
     sample = [photos[i] for i in spread]
@@ -55,15 +142,17 @@ def learn_shape(photos: Sequence[Photo], recipe: Recipe) -> tuple[Shape, Recipe]
     resolution = SMALLEST_DEFECT_PX * radius_px / smallest_px
     least, most = PIXELS_PER_RADIUS_RANGE
     if not least <= resolution <= most:
+        fewest, most_times = (2 * limit / SMALLEST_DEFECT_PX for limit in (least, most))
         raise DataError(
-            f"the part is {2 * radius_px:.0f} px across, and its smallest defect {smallest_px:g} px. "
-            f"A part must be {2 * least / SMALLEST_DEFECT_PX:.0f} to {2 * most / SMALLEST_DEFECT_PX:.0f} "
-            "times its smallest defect: move the camera, or change smallest_defect_px in the recipe"
+            f"the part is {2 * radius_px:.0f} px across and its smallest defect {smallest_px:g} px; "
+            f"it must be {fewest:.0f} to {most_times:.0f} times that. Move the camera, or change "
+            "smallest_defect_px in the recipe"
         )
-    elements = recipe.elements or usual_elements(parts, bore_ratio)
+    elements = recipe.elements or usual_elements(parts)
     shape = survey(parts, bore_ratio=bore_ratio, elements=elements, pixels_per_radius=resolution)
     found = {"elements": elements, "bore_ratio": bore_ratio, "smallest_defect_px": smallest_px}
-    return shape, recipe.model_copy(update=found)
+    stripes = recipe.stripes.model_copy(update={"band": recipe.stripes.band or shape.band})
+    return shape, recipe.changed(**found, stripes=stripes)
 
 
 def _located(photos: Sequence[Photo], bore_ratio: float | None) -> list[tuple[Image, Pose]]:
@@ -75,17 +164,12 @@ def _located(photos: Sequence[Photo], bore_ratio: float | None) -> list[tuple[Im
             check_shape(pose, pose.lobes, bore_ratio or 0)
             parts.append((image, pose))
         except PartError as error:
-            faults.append(named(photo, error))
-    require_enough(len(parts), faults)
+            faults.append(naming(photo.name, str(error)))
+    _require_enough(len(parts), faults)
     return parts
 
 
-def named(photo: Photo, cause: object) -> str:
-    """A cause, with the photo's name before it once."""
-    return f"{photo.name}: {str(cause).removeprefix(f'{photo.name}: ')}"
-
-
-def require_enough(usable: int, faults: Sequence[str]) -> None:
+def _require_enough(usable: int, faults: Sequence[str]) -> None:
     """Refuse to teach from a handful of photos, or from a minority of them."""
     if usable < MIN_GOOD_PARTS or usable < len(faults):
         causes = "".join(f" {fault}." for fault in faults[:3])
@@ -95,20 +179,7 @@ def require_enough(usable: int, faults: Sequence[str]) -> None:
         )
 
 
-def prepare_all(
-    photos: Sequence[Photo], shape: Shape, max_clipped: float, progress: Progress, label: str
-) -> tuple[list[tuple[Photo, Prepared]], list[str]]:
-    """The photos that show a part of this shape, and for each other one why it does not."""
-    parts, faults = [], []
-    for photo in progress(photos, total=len(photos), label=label):
-        try:
-            parts.append((photo, prepare(photo.read(), shape, max_clipped)))
-        except PartError as error:
-            faults.append(named(photo, error))
-    return parts, faults
-
-
-def usual_clipping(parts: Sequence[Prepared]) -> float:
+def _usual_clipping(parts: Sequence[Prepared]) -> float:
     """How far a part may reach past the frame: not at all, unless several good ones do."""
     clipped = sorted(part.pose.clipped for part in parts)
     if clipped[-2] <= GRAZING:

@@ -10,6 +10,7 @@ from inspection.domain.model import Limit
 from inspection.domain.view import Floats
 
 _LEAST_EXCESSES = 12
+_MANY_DEFECTIVE = 30
 
 
 def supported_rate(parts: int) -> float:
@@ -48,6 +49,18 @@ def tail_limit(scores: Floats, regions: Floats | None, rate: float) -> Limit:
 
 def _gumbel(rate: float) -> float:
     return -math.log(-math.log1p(-rate))
+
+
+def into_the_gap(limit: Limit, bad: Floats) -> Limit:
+    """Where many defective parts all score well above the limit, move it a third of the way there.
+
+    That spends less of the false-reject budget, and leaves twice the margin on the safe side.
+    """
+    if len(bad) < _MANY_DEFECTIVE or bad.min() <= limit.limit:
+        return limit
+    moved = limit.limit + (float(bad.min()) - limit.limit) / 3
+    derivation = f"{limit.derivation}; then a third of the way to the best of {len(bad)} defective"
+    return Limit(limit.typical, moved, derivation)
 
 
 def guard_limit(scores: Floats, typical: float, slack: float) -> Limit:

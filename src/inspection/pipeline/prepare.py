@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
+
 from inspection.domain.errors import PartError
 from inspection.domain.shape import Shape
-from inspection.domain.view import POLAR, Image, View
+from inspection.domain.view import FINE, POLAR, Image, View
+from inspection.imaging.alignment import align
 from inspection.imaging.gauges import dimensions
 from inspection.imaging.locate import Pose, locate
 from inspection.imaging.pixels import eight_bit
 from inspection.imaging.traits import traits_of
-from inspection.imaging.unwrap import align, unwrap
+from inspection.imaging.unwrap import unwrap
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,37 @@ class Prepared:
     measurements: dict[str, float]
 
 
-def prepare(image: Image, shape: Shape, max_clipped: float) -> Prepared:
-    """Raises `PartError` unless the photo shows one whole part of this shape."""
-    image = eight_bit(image)
-    pose = locate(image, bore_ratio=shape.bore_ratio, max_clipped=max_clipped)
-    check_shape(pose, shape.lobes, shape.bore_ratio)
-    geometry, match = align(image, pose, shape)
-    view = unwrap(image, pose, shape, geometry)
-    traits = traits_of(image, pose, shape, view, match)
-    return Prepared(pose, {POLAR: view}, traits, dimensions(pose, shape))
+@dataclass(frozen=True)
+class Preparer:
+    """`fine` is the shape of the second view, if a method needs it. A `resized` part has the taught
+    elements in another number, and so has another diameter and bore.
+    """
+
+    shape: Shape
+    fine: Shape | None
+    max_clipped: float
+    resized: bool = False
+
+    def __call__(self, image: Image) -> Prepared:
+        """Raises `PartError` unless the photo shows one whole part of this shape."""
+        try:
+            return self._prepare(eight_bit(image))
+        except (cv2.error, ArithmeticError, IndexError, ValueError) as error:
+            # Geometry that has collapsed, as from a photo of something else entirely.
+            raise PartError(f"what the photo shows could not be measured: {error}") from error
+
+    def _prepare(self, image: Image) -> Prepared:
+        shape = self.shape
+        bore_ratio = None if self.resized and shape.bore_ratio else shape.bore_ratio
+        pose = locate(image, bore_ratio=bore_ratio, max_clipped=self.max_clipped)
+        check_shape(pose, shape.lobes, shape.bore_ratio)
+        geometry, match = align(image, pose, shape, resized=self.resized)
+        views = {POLAR: unwrap(image, pose, shape, geometry)}
+        if self.fine:
+            views[FINE] = unwrap(image, pose, self.fine, geometry, FINE)
+        return Prepared(
+            pose, views, traits_of(image, pose, shape, views[POLAR], match), dimensions(pose, shape)
+        )
 
 
 def check_shape(pose: Pose, lobes: int, bore_ratio: float) -> None:

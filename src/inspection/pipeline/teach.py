@@ -1,7 +1,8 @@
-"""From photos of good parts to a model with limits."""
+"""From photos to a model with limits. Every limit comes from scores of held-out parts."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,105 +10,115 @@ import numpy as np
 
 from inspection.detectors.flaws import Painter
 from inspection.detectors.lesson import Lesson, Taught
-from inspection.detectors.symmetry.score import RINGS, SURFACE
+from inspection.detectors.symmetry.score import LEARNED, RINGS, SURFACE
+from inspection.domain.calibration import Calibration
 from inspection.domain.model import KnownPart, Model
 from inspection.domain.progress import Progress
 from inspection.domain.recipe import Recipe
-from inspection.domain.view import POLAR, Floats, View
+from inspection.domain.view import POLAR, View
 from inspection.imaging.traits import TRAITS
-from inspection.pipeline.gather import (
-    MOST_CLIPPED,
-    Photo,
-    learn_shape,
-    named,
-    prepare_all,
-    require_enough,
-    usual_clipping,
-)
+from inspection.pipeline import choose
+from inspection.pipeline.gather import Gathered, Photo, gather
 from inspection.pipeline.inspect import Inspector
-from inspection.pipeline.limits import far_out, guard_limit, supported_rate, tail_limit
-from inspection.pipeline.prepare import Prepared
+from inspection.pipeline.limits import guard_limit, supported_rate
+from inspection.pipeline.methods import ELEMENTS, SYMMETRY
+from inspection.pipeline.screen import RINGS_SLACK, departures, odd_surfaces, odd_traits
+from inspection.pipeline.tolerances import require_measured
 
-_RINGS_SLACK = 0.25
-_SURFACE_GAP = 3.0
 _NEGLIGIBLE = 0.02
 """A share of the good parts too small to be worth teaching again without."""
-
-Parts = list[tuple[Photo, Prepared]]
 
 
 @dataclass(frozen=True)
 class Teaching:
-    """A model and how it came about. `unusable` and `suspects` name photos, each with a cause."""
+    """A model and how it came about. `trials` are the sets of checks that it was chosen from."""
 
     model: Model
-    good_parts: int
+    parts: Gathered
     rate: float
-    unusable: Sequence[str]
-    suspects: Sequence[str]
+    trials: Sequence[choose.Trial]
+    seconds: Mapping[str, float]
 
 
-def teach(good: Sequence[Photo], recipe: Recipe, progress: Progress) -> Teaching:
-    """Every limit comes from parts scored by a model that had not seen them."""
-    require_enough(len(good), [])
-    shape, recipe = learn_shape(good, recipe)
-    most = MOST_CLIPPED if recipe.max_clipped is None else recipe.max_clipped
-    parts, unusable = prepare_all(good, shape, most, progress, "unwrapping good parts")
-    require_enough(len(parts), unusable)
-    if recipe.max_clipped is None:
-        recipe = recipe.model_copy(update={"max_clipped": usual_clipping([p for _, p in parts])})
-    odd = {
-        index: TRAITS[name].complaint
-        for name, departures in _departures(parts)[1].items()
-        for index in far_out(departures, TRAITS[name].slack)
-    }
-    suspects = [named(parts[index][0], cause) for index, cause in sorted(odd.items())]
-    parts = [part for index, part in enumerate(parts) if index not in odd]
-    require_enough(len(parts), suspects)
-
-    def fit(parts: Parts) -> Taught:
-        from inspection.detectors.symmetry.fit import fit
-
-        return fit(Lesson([prepared.views for _, prepared in parts], shape, recipe, progress))
-
-    taught = fit(parts)
-    flawed = {
-        *far_out(taught.held_out[SURFACE].good, _SURFACE_GAP),
-        *far_out(taught.held_out[RINGS].good, _RINGS_SLACK),
-    }
-    suspects += [
-        named(parts[index][0], "its surface differs from the other good parts")
-        for index in sorted(flawed)
-    ]
-    kept = [index for index in range(len(parts)) if index not in flawed]
-    parts = [parts[index] for index in kept]
-    require_enough(len(parts), suspects)
-    if len(flawed) > _NEGLIGIBLE * len(parts):
-        taught, kept = fit(parts), list(range(len(parts)))
-    rate = max(recipe.false_reject_rate, supported_rate(len(parts)))
-    traits, departures = _departures(parts)
-    limits = {name: guard_limit(d, 0.0, TRAITS[name].slack) for name, d in departures.items()}
-    surface = taught.held_out[SURFACE]
-    limits[SURFACE] = tail_limit(surface.good[kept], surface.regions[kept], rate)
-    rings = taught.held_out[RINGS].good[kept]
-    limits[RINGS] = guard_limit(rings, float(np.median(rings)), _RINGS_SLACK)
-    recipe = recipe.model_copy(update={"method": "symmetry"})
-    model = Model(recipe, shape, traits, {"symmetry": taught.weights}, limits)
-    model = replace(model, known=_known_parts(model, parts[0][1].views))
-    return Teaching(model, len(parts), rate, unusable, suspects)
+def teach(
+    photos: Sequence[Photo],
+    recipe: Recipe,
+    progress: Progress,
+    calibration: Calibration | None = None,
+) -> Teaching:
+    """Raises `DataError` or `SettingsError` before any long work if the photos or recipe will not do."""
+    parts = gather(photos, recipe, progress)
+    measured = parts.good[0].measurements
+    require_measured(
+        recipe.tolerances, calibration.with_millimetres(measured) if calibration else measured
+    )
+    parts = parts.without(odd_traits(parts.good))
+    parts, taught, seconds = _fit_all(parts, progress)
+    held_out = {check: scores for one in taught.values() for check, scores in one.held_out.items()}
+    rate = max(recipe.false_reject_rate, supported_rate(len(parts.good)))
+    optional = [method for method in parts.methods if method != SYMMETRY]
+    if recipe.methods or not parts.bad:
+        own = [
+            check for check in (SURFACE, LEARNED) if SYMMETRY in parts.methods and check in held_out
+        ]
+        trials = [choose.trial(held_out, own + optional, rate)]
+        limits = dict(trials[0].limits)
+    else:
+        trials = choose.trials(held_out, optional, rate)
+        limits = dict(choose.best(trials[1:]).limits)
+    methods = tuple(m for m in parts.methods if m == SYMMETRY or m in limits)
+    if SYMMETRY in methods:
+        rings = held_out[RINGS].good
+        limits[RINGS] = guard_limit(rings, float(np.median(rings)), RINGS_SLACK)
+    traits, apart = departures(parts.good)
+    limits |= {name: guard_limit(apart[name], 0.0, TRAITS[name].slack) for name in traits}
+    chosen = parts.recipe.changed(method=methods if len(methods) > 1 else methods[0])
+    model = Model(
+        chosen, parts.shape, traits, {m: taught[m].weights for m in methods}, limits, calibration
+    )
+    model = replace(model, known=_known_parts(model, parts.good[0].views))
+    return Teaching(model, parts, rate, trials, seconds)
 
 
-def _departures(parts: Parts) -> tuple[dict[str, float], dict[str, Floats]]:
-    """Each trait's usual value, and how far each part is from it."""
-    values = {name: np.array([p.traits[name] for _, p in parts]) for name in parts[0][1].traits}
-    usual = {name: float(np.median(column)) for name, column in values.items()}
-    return usual, {name: np.abs(column - usual[name]) for name, column in values.items()}
+def _fit_all(
+    parts: Gathered, progress: Progress
+) -> tuple[Gathered, dict[str, Taught], dict[str, float]]:
+    """Symmetry is always taught: it screens the good parts, and finds where the defects are."""
+    from inspection.detectors.symmetry import fit as symmetry
+
+    def lesson(parts: Gathered) -> Lesson:
+        return Lesson(
+            [part.views for part in parts.good], parts.bad, parts.shape, parts.recipe, progress
+        )
+
+    start = time.perf_counter()
+    first = symmetry.fit(lesson(parts))
+    odd = odd_surfaces(first.held_out)
+    parts = parts.without(odd)
+    if len(odd) > _NEGLIGIBLE * len(parts.good):
+        first = symmetry.fit(lesson(parts))
+    elif odd:
+        first = replace(
+            first, held_out={check: s.without(odd) for check, s in first.held_out.items()}
+        )
+    taught, seconds = {SYMMETRY: first}, {SYMMETRY: time.perf_counter() - start}
+    for method in parts.methods:
+        start = time.perf_counter()
+        if method == ELEMENTS:
+            from inspection.detectors.elements import fit as elements
+
+            taught[method] = elements.fit(lesson(parts), first.places)
+        elif method != SYMMETRY:
+            from inspection.detectors.stripes import fit as stripes
+
+            taught[method] = stripes.fit(lesson(parts), method)
+        seconds.setdefault(method, time.perf_counter() - start)
+    return parts, taught, seconds
 
 
 def _known_parts(model: Model, views: Mapping[str, View]) -> tuple[KnownPart, ...]:
     """A good part, and the same part with flaws, so that both ends of the scale are watched."""
-    painter = Painter(model.shape, np.random.default_rng(0))
-    flawed = replace(views[POLAR], pixels=painter.damage(views[POLAR].pixels, 3)[0])
+    flawed = replace(views[POLAR], pixels=Painter(model.shape, 0).damage(views[POLAR].pixels, 3)[0])
     inspector = Inspector(model)
     known = []
     for part in (views, {**views, POLAR: flawed}):

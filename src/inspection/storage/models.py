@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from inspection.domain.calibration import Calibration
 from inspection.domain.errors import ModelError
 from inspection.domain.model import KnownPart, Limit, Model, Weights
-from inspection.domain.recipe import Recipe
+from inspection.domain.recipe import Recipe, Section
 from inspection.domain.shape import Shape
 from inspection.domain.view import PolarGeometry, View
 from inspection.storage.files import write_atomically
@@ -36,7 +37,9 @@ def write_model(path: Path, model: Model) -> None:
     """The file appears whole or not at all. The same model gives the same bytes."""
     members: dict[str, bytes] = {}
 
-    def member(value: object) -> dict[str, str]:
+    def member(value: object) -> object:
+        if isinstance(value, Section):
+            return value.model_dump(mode="json")
         if isinstance(value, np.ndarray):
             name, buffer = f"{len(members)}.npy", io.BytesIO()
             np.save(buffer, value, allow_pickle=False)
@@ -48,7 +51,7 @@ def write_model(path: Path, model: Model) -> None:
         members[name] = value
         return {"member": name}
 
-    content = asdict(model) | {"recipe": model.recipe.model_dump(mode="json")}
+    content = asdict(model)
     manifest = json.dumps(
         {"format": FORMAT, "version": VERSION, **content}, default=member, indent=1
     )
@@ -118,6 +121,7 @@ def _model(content: dict[str, Any]) -> Model:
         content["traits"],
         {method: Weights(**weights) for method, weights in content["detectors"].items()},
         {check: Limit(**limit) for check, limit in content["limits"].items()},
+        content["calibration"] and Calibration.model_validate(content["calibration"]),
         tuple(
             KnownPart(
                 {name: _view(**view) for name, view in known["views"].items()}, known["scores"]

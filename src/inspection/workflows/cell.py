@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from inspection.cell.config import DRIVERS, SIM, CellConfig
 from inspection.domain.errors import SettingsError
+from inspection.domain.progress import Progress, silent
 from inspection.sim.parts import check_options
 from inspection.storage.settings import read_settings
 from inspection.storage.workspace import add_model
 from inspection.workflows.demo import demo_model
 from inspection.workflows.feed import CellOverlays, folder_parts
 from inspection.workflows.load import load_model
-from inspection.workflows.progress import Progress, silent
 
 
 def configure(file: Path | None, **options: str | int | None) -> CellConfig:

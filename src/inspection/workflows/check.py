@@ -5,9 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections import deque
 from collections.abc import Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -16,17 +14,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inspection.domain.errors import DataError, PartError
-from inspection.domain.verdict import Verdict
+from inspection.domain.verdict import Verdict, naming
 from inspection.domain.view import Image
 from inspection.imaging.overlay import draw_overlay
+from inspection.parallel import in_order
 from inspection.storage.photos import encode_photo, read_photo
 
 if TYPE_CHECKING:
     from inspection.pipeline.inspect import Inspector
-
-# One thread decodes and unwraps while the other waits for the network.
-THREADS = 2
-READ_AHEAD = 4
 
 _OVERLAY_NAME = re.compile(r".+\.(accept|reject|review|error)(-\d+)?\.jpg")
 
@@ -94,8 +89,8 @@ def check_photo(
         image, verdict = no_photo(), Verdict.error(part, str(error))
     else:
         verdict = inspector.inspect(image, part=part)
-        if verdict.verdict == "error" and part not in verdict.reason:
-            verdict = replace(verdict, reason=f"{part}: {verdict.reason}")
+        if verdict.verdict == "error":
+            verdict = replace(verdict, reason=naming(part, verdict.reason))
     if overlays:
         overlays.save(photo, image, verdict)
     return verdict
@@ -104,18 +99,8 @@ def check_photo(
 def check_photos(
     inspector: Inspector, photos: Iterable[Path], overlays: OverlayFolder | None = None
 ) -> Generator[Verdict, None, None]:
-    """One verdict for each photo, in their order, with at most `READ_AHEAD` under way."""
-    pool = ThreadPoolExecutor(THREADS)
-    under_way: deque[Future[Verdict]] = deque()
-    try:
-        for photo in photos:
-            under_way.append(pool.submit(check_photo, inspector, photo, overlays))
-            if len(under_way) == READ_AHEAD:
-                yield under_way.popleft().result()
-        while under_way:
-            yield under_way.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """One verdict for each photo, in their order, with only a few under way."""
+    return in_order(lambda photo: check_photo(inspector, photo, overlays), photos)
 
 
 def no_photo() -> Image:

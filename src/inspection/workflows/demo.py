@@ -11,10 +11,10 @@ from pathlib import Path
 from inspection import __version__
 from inspection.cell.config import SimulatorConfig
 from inspection.domain.errors import ModelError
+from inspection.domain.progress import Progress, silent
 from inspection.domain.view import Image
 from inspection.sim.parts import DEFECTS, render_part
 from inspection.storage.workspace import folder
-from inspection.workflows.progress import Progress, silent
 from inspection.workflows.simulate import part_seed, simulate_folder
 
 TAUGHT_PARTS = 30

@@ -9,10 +9,10 @@ from os.path import lexists
 from pathlib import Path
 
 from inspection.domain.errors import DataError
+from inspection.domain.progress import Progress, silent
 from inspection.sim.parts import DEFECTS, check_options, render_part
 from inspection.storage.datasets import GOOD
 from inspection.storage.photos import write_photo
-from inspection.workflows.progress import Progress, silent
 
 MOST_PARTS = 100_000
 LARGEST_SEED = 2**32 - 1

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from inspection.domain.calibration import Calibration
 from inspection.domain.errors import DataError, ModelError
 from inspection.domain.progress import Progress, silent
 from inspection.domain.recipe import Recipe
 from inspection.pipeline.gather import Photo
 from inspection.pipeline.teach import Teaching, teach
-from inspection.storage.datasets import GOOD, training_samples
+from inspection.storage.datasets import GOOD, Sample, training_samples
 from inspection.storage.models import read_model, write_model
 from inspection.storage.photos import read_photo
 from inspection.storage.recipes import write_recipe
@@ -41,18 +42,29 @@ class TaughtFolder:
 
 
 def teach_folder(
-    folder: Path, out: Path, *, recipe: Recipe | None = None, progress: Progress = silent
+    folder: Path,
+    out: Path,
+    *,
+    recipe: Recipe | None = None,
+    calibration: Calibration | None = None,
+    progress: Progress = silent,
 ) -> TaughtFolder:
     """`out` is replaced only if it is a model, and only once the new one is complete."""
     previous = _replaced_recipe(out)
-    samples = training_samples(folder)
-    good = [Photo(str(s.path), partial(read_photo, s.path)) for s in samples if s.kind == GOOD]
+    photos = [training_photo(sample) for sample in training_samples(folder)]
     try:
-        teaching = teach(good, recipe or Recipe(), progress)
+        teaching = teach(photos, recipe or Recipe(), progress, calibration)
     except DataError as error:
         raise DataError(f"{folder}: {error}") from error
     write_model(out, teaching.model)
     return TaughtFolder(teaching, out, write_recipe(out, teaching.model.recipe, previous))
+
+
+def training_photo(sample: Sample) -> Photo:
+    """A labelled file, as teaching takes it."""
+    defect = None if sample.kind == GOOD else sample.kind
+    read_mask = partial(read_photo, sample.mask) if sample.mask else None
+    return Photo(str(sample.path), partial(read_photo, sample.path), defect, read_mask)
 
 
 def _replaced_recipe(out: Path) -> Recipe | None:

@@ -2,35 +2,54 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inspection.detectors.symmetry.gaussians import DISTANCES, Describer, doubled, mean_distance
+from inspection.detectors.symmetry.gaussians import DISTANCES, doubled
+from inspection.detectors.symmetry.score import LEARNED_CELLS
 from inspection.domain.progress import Progress
 
 _HIDDEN = (32, 16)
 _STEPS = 500
-_BATCH = 512
+_BATCH = 384
+_PARTS_PER_BATCH = 16
 _DROPOUT = 0.4
-_DISTANCE_WEIGHT = 4.0
-"""Added to the log-odds, so that a defect unlike every painted flaw still stands out."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`cells` is (n, channels) for single cells, and (n, cells, channels) for whole parts."""
+
+    cells: Tensor
+    flawed: Tensor
+    fold: Tensor
+
+
+class CellLinear(nn.Linear):
+    """A linear layer that can also read whole maps, each at its own resolution."""
+
+    def on_maps(self, fine_cells: Tensor, coarse_cells: Tensor) -> Tensor:
+        """The same as on each fine cell joined to its coarse cell."""
+        split = self.in_features - coarse_cells.shape[-1]
+        fine = functional.linear(fine_cells, self.weight[:, :split], self.bias)
+        return fine + doubled(functional.linear(coarse_cells, self.weight[:, split:]))
 
 
 class Classifier(nn.Module):
-    """The log-odds (..., folds) that a cell is flawed."""
+    """The log-odds (rows, columns, folds) that each cell is flawed."""
 
-    def __init__(self, fine_channels: int, coarse_channels: int, folds: int) -> None:
+    def __init__(self, channels: int, folds: int) -> None:
         super().__init__()
-        self.fine_channels = fine_channels
-        self.first = nn.Linear(fine_channels + coarse_channels, folds * _HIDDEN[0])
+        self.first = CellLinear(channels, folds * _HIDDEN[0])
         self.second = nn.Linear(folds * _HIDDEN[0], folds * _HIDDEN[1])
         self.third = nn.Linear(folds * _HIDDEN[1], folds)
         # Each fold's units connect only to each other.
-        self._blocks = [
-            torch.block_diag(*[torch.ones(size)] * folds)
-            for size in (_HIDDEN[::-1], (1, _HIDDEN[1]))
-        ]
+        sizes = (_HIDDEN[::-1], (1, _HIDDEN[1]))
+        self._blocks = [torch.kron(torch.eye(folds), torch.ones(size)) for size in sizes]
         with torch.no_grad():
             for layer in (self.second, self.third):
                 layer.weight *= folds**0.5
@@ -42,30 +61,42 @@ class Classifier(nn.Module):
         return hidden
 
     def forward(self, fine_cells: Tensor, coarse_cells: Tensor) -> Tensor:
-        weight = self.first.weight
-        fine = functional.linear(fine_cells, weight[:, : self.fine_channels], self.first.bias)
-        coarse = functional.linear(coarse_cells, weight[:, self.fine_channels :])
-        return self._rest(fine + doubled(coarse))
+        return self._rest(self.first.on_maps(fine_cells, coarse_cells))
 
-    def learn(self, cells: Tensor, flawed: Tensor, fold: Tensor, progress: Progress) -> None:
-        """Each network learns from the `cells` (n, channels) of the other folds."""
-        some = cells[:: max(len(cells) // 8000, 1)].float()
+    def learn(self, cells: Labelled, parts: Labelled | None, progress: Progress) -> None:
+        """Each network learns from the other folds' `cells`, and from their `parts` if given.
+
+        A part is flawed if its worst few cells are: multiple-instance learning.
+        """
+        some = cells.cells[:: max(len(cells.cells) // 8000, 1)].float()
         centre, spread = some.mean(0), some.std(0)
         spread += 0.3 * spread.mean()
         spread[:DISTANCES] *= 0.3
-        kept = functional.dropout(torch.ones(4 * _BATCH, cells.shape[1]), _DROPOUT)
+        kept = functional.dropout(torch.ones(4096, len(centre)), _DROPOUT)
         kept[:, :DISTANCES] = 1
         kept /= spread
-        others = 1.0 - functional.one_hot(fold, self.third.out_features)
+        folds = self.third.out_features
+
+        def loss(data: Labelled, rows: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
+            batch = data.cells[rows].float().sub_(centre)
+            count = batch[..., 0].numel()
+            start = int(torch.randint(len(kept) - count, ()))
+            batch *= kept[start : start + count].view_as(batch)
+            odds = pool(self._rest(self.first(batch)))
+            others = 1.0 - functional.one_hot(data.fold[rows], folds)
+            truth = data.flawed[rows, None].expand_as(odds)
+            return functional.binary_cross_entropy_with_logits(odds, truth, others)
+
         optimiser = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=_STEPS)
-        for step in progress(range(_STEPS), total=_STEPS, label="learning flaws"):
-            rows, start = torch.randint(len(cells), (_BATCH,)), step * 37 % (3 * _BATCH)
-            batch = (cells[rows] - centre) * kept[start : start + _BATCH]
-            odds = self._rest(self.first(batch))
-            truth = flawed[rows, None].expand_as(odds)
+        label = "learning flaws" if parts is None else "learning defects"
+        for step in progress(range(_STEPS), total=_STEPS, label=label):
+            total = loss(cells, torch.randint(len(cells.cells), (_BATCH,)), lambda odds: odds)
+            # Painted flaws go first, so that the worst cells of a real part are the right ones.
+            if parts is not None and step > _STEPS // 6:
+                total = total + _weight(parts) * loss(parts, _balanced(parts), _worst_cells)
             optimiser.zero_grad()
-            functional.binary_cross_entropy_with_logits(odds, truth, others[rows]).backward()
+            torch.autograd.backward(total)
             optimiser.step()
             schedule.step()
         with torch.no_grad():
@@ -73,19 +104,17 @@ class Classifier(nn.Module):
             self.first.bias -= self.first.weight @ centre
 
 
-def heat(odds: Tensor, fine_cells: Tensor) -> Tensor:
-    """A cell's score, from its log-odds and its distance from good parts."""
-    return odds + _DISTANCE_WEIGHT * mean_distance(fine_cells)
+def _worst_cells(odds: Tensor) -> Tensor:
+    return odds.topk(LEARNED_CELLS, dim=1).values.mean(1)
 
 
-class Head(nn.Module):
-    """What is exported: features in; heat, by all folds together, and distance out."""
+def _balanced(parts: Labelled) -> Tensor:
+    bad = parts.flawed.mean()
+    chance = torch.where(parts.flawed > 0, 1 - bad, bad)
+    return torch.multinomial(chance, _PARTS_PER_BATCH, replacement=True)
 
-    def __init__(self, describer: Describer, classifier: Classifier) -> None:
-        super().__init__()
-        self.describer, self.classifier = describer, classifier
 
-    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
-        fine_cells, coarse_cells = self.describer(fine, coarse)
-        odds = self.classifier(fine_cells, coarse_cells).mean(-1)
-        return heat(odds, fine_cells), mean_distance(fine_cells)
+def _weight(parts: Labelled) -> float:
+    """A few real defects count for less than many."""
+    count = float(parts.flawed.sum())
+    return count / (count + 20)

@@ -7,18 +7,20 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from inspection.detectors.regions import find_defects
+from inspection.detectors.regions import find_defects, top_mean
 from inspection.detectors.runtime import Network
-from inspection.domain.finding import CNN, Finding
+from inspection.domain.finding import CNN, Defect, Finding
 from inspection.domain.model import Limit, Weights
+from inspection.domain.recipe import Recipe
 from inspection.domain.shape import Shape
 from inspection.domain.view import POLAR, Floats, Image, View
 
-SURFACE, RINGS = "surface", "rings"
+SURFACE, RINGS, LEARNED = "surface", "rings", "learned"
 CELL_PX = 8
 WRAP_PX = 32
 """Columns repeated on each side, so that the seam is judged like any other angle."""
-_TOP_CELLS = 6
+SURFACE_CELLS, LEARNED_CELLS = 6, 3
+"""Each check's score is the mean of this many cells, the hottest."""
 _IGNORED = -50.0
 
 
@@ -43,33 +45,34 @@ def masked(heat: Floats, valid: Image) -> Floats:
     return np.where(valid_cells(valid), heat, np.float32(_IGNORED))
 
 
-def surface_score(heat: Floats) -> float:
-    """The mean of the hottest few cells."""
-    return float(np.sort(heat, axis=None)[-_TOP_CELLS:].mean())
-
-
 def rings_score(distance: Floats) -> float:
     """How unusual the most unusual row is, all the way round."""
     return float(distance.mean(axis=1).max())
 
 
 class SymmetryDetector:
-    """Checks `surface`, for local defects, and `rings`, for those that go all the way round."""
+    """Checks `surface` for local flaws, `rings` for those that go all the way round, and, if it
+    was shown defective parts, `learned` for defects like theirs.
+    """
 
     stage = CNN
 
-    def __init__(self, weights: Weights, shape: Shape) -> None:
+    def __init__(self, weights: Weights, shape: Shape, recipe: Recipe) -> None:
         self._features = feature_network(weights.networks["features"], shape)
         self._head = Network(weights.networks["head"], self._features.output_shapes)
+        self._kinds = weights.kinds
 
     def __call__(self, views: Mapping[str, View], limits: Mapping[str, Limit]) -> Finding:
         view = views[POLAR]
-        heat, distance = self._head(*self._features(wrapped(view.pixels)))
-        heat = masked(heat, view.valid)
-        scores = {SURFACE: surface_score(heat), RINGS: rings_score(distance)}
-        level = limits[SURFACE].limit
-        failed = scores[SURFACE] >= level
-        defects = (
-            find_defects(heat, level, view.geometry, SURFACE, cell_px=CELL_PX) if failed else ()
-        )
-        return Finding(CNN, scores, defects, heat={SURFACE: heat})
+        distance, surface, *taught = self._head(*self._features(wrapped(view.pixels)))
+        checks = [(SURFACE, surface, SURFACE_CELLS, None)]
+        if LEARNED in limits:
+            checks.append((LEARNED, taught[0], LEARNED_CELLS, taught[1]))
+        scores, heats = {RINGS: rings_score(distance)}, {}
+        defects: tuple[Defect, ...] = ()
+        for check, cells, top, kind_odds in checks:
+            heat = heats[check] = masked(cells, view.valid)
+            scores[check], level = top_mean(heat, top), limits[check].limit
+            if scores[check] >= level:
+                defects += find_defects(heat, level, view.geometry, check, self._kinds, kind_odds)
+        return Finding(CNN, scores, defects, heat=heats)

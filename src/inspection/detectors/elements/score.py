@@ -1,0 +1,63 @@
+"""Cut the unwrapped part into its elements, and classify them in one batch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inspection.detectors.regions import MOST_DEFECTS, defect_at
+from inspection.detectors.runtime import Network
+from inspection.domain.finding import CNN, Defect, Finding
+from inspection.domain.model import Limit, Weights
+from inspection.domain.recipe import Recipe
+from inspection.domain.shape import Shape
+from inspection.domain.view import FINE, Floats, Image, PolarGeometry, View
+
+ELEMENTS = "elements"
+MARGIN_PX = 8
+"""Of each neighbour that an element's picture includes, so that no defect is cut in two."""
+
+
+def cut(pixels: Image, elements: int) -> Image:
+    """(elements, rows, columns, BGR): each element of a phase-aligned view."""
+    closed = cv2.copyMakeBorder(pixels, 0, 0, MARGIN_PX, MARGIN_PX, cv2.BORDER_WRAP)
+    step = pixels.shape[1] // elements
+    return np.stack([closed[:, i * step : (i + 1) * step + 2 * MARGIN_PX] for i in range(elements)])
+
+
+def element_network(onnx: bytes, shape: Shape, recipe: Recipe) -> Network:
+    """Gives (elements, rows, 1 + kinds): down each element, the log-odds of a defect and of each kind."""
+    fine = shape.finer(recipe.stripes.harmonics)
+    return Network(onnx, [(fine.elements, fine.rows, fine.element_columns + 2 * MARGIN_PX, 3)])
+
+
+class ElementsDetector:
+    """A part's score is its worst element's, so the limit is one per part."""
+
+    stage = CNN
+
+    def __init__(self, weights: Weights, shape: Shape, recipe: Recipe) -> None:
+        self._network = element_network(weights.networks["elements"], shape, recipe)
+        self._elements, self._kinds = shape.elements, weights.kinds
+
+    def __call__(self, views: Mapping[str, View], limits: Mapping[str, Limit]) -> Finding:
+        view, level = views[FINE], limits[ELEMENTS].limit
+        (odds,) = self._network(cut(view.pixels, self._elements))
+        worst = odds[..., 0].max(axis=1)
+        failed = [i for i in np.argsort(-worst)[:MOST_DEFECTS].tolist() if worst[i] >= level]
+        defects = tuple(self._defect(view.geometry, i, odds[i], level) for i in failed)
+        heat = np.ascontiguousarray(odds[..., 0].T)
+        return Finding(CNN, {ELEMENTS: float(worst.max())}, defects, heat={ELEMENTS: heat})
+
+    def _defect(self, geometry: PolarGeometry, element: int, odds: Floats, level: float) -> Defect:
+        """The element's width, over the rows in which it fails."""
+        best, failing = int(odds[:, 0].argmax()), np.flatnonzero(odds[:, 0] >= level)
+        top, bottom = np.array([failing[0] - 0.5, failing[-1] + 1]).clip(0) / len(odds)
+        along = (element + np.linspace(0, 1, 8)) / self._elements
+        rows, columns = np.repeat([top, bottom], len(along)), np.concatenate([along, along[::-1]])
+        peak = ((top + bottom) / 2, (element + 0.5) / self._elements)
+        defect = defect_at(geometry, rows, columns, peak, ELEMENTS, float(odds[best, 0]))
+        return replace(defect, kind=self._kinds[int(odds[best, 1:].argmax())])

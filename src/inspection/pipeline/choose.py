@@ -1,0 +1,70 @@
+"""Share the false-reject budget among checks, and choose the checks by their held-out scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from inspection.detectors.lesson import HeldOut
+from inspection.detectors.symmetry.score import LEARNED, SURFACE
+from inspection.domain.model import Limit
+from inspection.pipeline.limits import into_the_gap, tail_limit
+
+GUARD_SHARE = 0.25
+"""Of the budget, for the good-only check that catches kinds of defect that were never taught."""
+_CLEAR = 1.5
+_WORTH_A_CHECK = 0.5
+"""A further check costs time at every verdict, so it must save this many escapes."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How some checks together did on held-out parts. `near` defective parts were only just caught."""
+
+    limits: Mapping[str, Limit]
+    escapes: int
+    false_rejects: int
+    near: int
+
+
+def trial(held_out: Mapping[str, HeldOut], checks: Sequence[str], rate: float) -> Trial:
+    """Limits for `checks` that together reject a share `rate` of good parts, and their effect."""
+    others = [check for check in checks if check != SURFACE]
+    guard = GUARD_SHARE if others else 1.0
+    rest = 1 - guard if SURFACE in checks else 1.0
+    limits = {}
+    for check in checks:
+        scores = held_out[check]
+        if check == SURFACE:
+            limits[check] = tail_limit(scores.good, scores.regions, guard * rate)
+        else:
+            limit = tail_limit(scores.good, scores.regions, rest * rate / len(others))
+            limits[check] = into_the_gap(limit, scores.bad)
+    good, bad = (
+        np.max(
+            [[limits[c].scale(raw) for raw in getattr(held_out[c], side)] for c in checks], axis=0
+        )
+        for side in ("good", "bad")
+    )
+    near = int(((bad >= 1) & (bad < _CLEAR)).sum())
+    return Trial(limits, int((bad < 1).sum()), int((good >= 1).sum()), near)
+
+
+def trials(held_out: Mapping[str, HeldOut], optional: Sequence[str], rate: float) -> list[Trial]:
+    """The guard alone, then with `learned` and each set of the `optional` checks."""
+    sets = [s for size in range(len(optional) + 1) for s in combinations(optional, size)]
+    return [
+        trial(held_out, checks, rate)
+        for checks in ([SURFACE], *([SURFACE, LEARNED, *s] for s in sets))
+    ]
+
+
+def best(candidates: Sequence[Trial]) -> Trial:
+    """The fewest escapes and near escapes, for the fewest checks."""
+    return min(
+        candidates,
+        key=lambda t: t.escapes + t.near / 4 + _WORTH_A_CHECK * (len(t.limits) + t.false_rejects),
+    )

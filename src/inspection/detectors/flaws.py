@@ -1,6 +1,6 @@
 """Paint made-up flaws on views of good parts, to teach a network what matters.
 
-The flaws are generic: marks, scratches, dents, misplaced surface, chips and burrs. Specks well
+The flaws are generic: marks, scratches, scuffs, dents, misplaced surface, chips and burrs. Specks well
 under the smallest defect, and small changes of light and pose, are painted as harmless.
 """
 
@@ -92,8 +92,8 @@ class Painter:
         """A copy with `count` flaws, and the flaws."""
         pixels = pixels.astype(np.float32)
         damaged, flaws = pixels.copy(), []
-        kinds = (self._mark, self._scratch, self._dent, self._misplaced, self._smooth, self._edge)
-        for kind in self.rng.choice(len(kinds), count, p=(0.22, 0.24, 0.14, 0.13, 0.12, 0.15)):
+        kinds = (self._mark, self._scratch, self._dent, self._misplaced, self._smooth, self._edge, self._scuff)
+        for kind in self.rng.choice(len(kinds), count, p=(0.19, 0.21, 0.14, 0.12, 0.11, 0.14, 0.09)):
             radius = SMALLEST_DEFECT_PX / 2 * 7 ** (self.rng.random() ** 1.3)
             window, mask, fill = kinds[kind](pixels, radius)
             change = (np.clip(fill, 0, 255) - damaged[window]) * mask[..., None]
@@ -179,6 +179,17 @@ class Painter:
             mask,
             pixels[window] + contrast + self._grain(mask.shape, abs(contrast) * 0.3),
         )
+
+    def _scuff(self, pixels: Floats, radius: float) -> Painted:
+        """A wide, faint patch of fine parallel streaks."""
+        rng, radius = self.rng, 5 + radius
+        window, mask = self._on_part(self._blob(radius), 0.2 * radius)
+        kernel = np.zeros((9, 9), np.float32)
+        end = np.rint(4 * np.exp(1j * rng.uniform(0, np.pi)) * np.array([1, -1])) + 4 + 4j
+        cv2.line(kernel, *((int(p.real), int(p.imag)) for p in end), (1 / 3,))
+        streaks = cv2.filter2D(rng.standard_normal(mask.shape, np.float32), -1, kernel)
+        change = rng.uniform(5, 16) * streaks + rng.uniform(-15, 25)
+        return window, mask, pixels[window] + change[..., None]
 
     def _dent(self, pixels: Floats, radius: float) -> Painted:
         window, mask = self._on_part(self._blob(radius), 0.2 * radius)

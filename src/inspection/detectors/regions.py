@@ -15,9 +15,10 @@ MOST_DEFECTS = 20
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def top_mean(heat: Floats, cells: int) -> float:
-    """The mean of the hottest few cells."""
-    return float(np.sort(heat, axis=None)[-cells:].mean())
+def top_mean(heat: Floats, counts: Sequence[int]) -> float:
+    """The mean of the hottest cells, averaged over several `counts` of them."""
+    ranked = np.sort(heat, axis=None)
+    return sum(float(ranked[-count:].mean()) for count in counts) / len(counts)
 
 
 def defect_at(

@@ -16,7 +16,7 @@ from inspection.domain.view import View
 
 @dataclass(frozen=True)
 class Limit:
-    """For one check: a typical good part's raw score, the first that is not accepted, and why."""
+    """For one check: a raw score that good parts get, the first that is not accepted, and why."""
 
     typical: float
     limit: float

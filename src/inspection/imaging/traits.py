@@ -22,15 +22,15 @@ class Trait:
 
 
 TRAITS = {
-    "size": Trait(0.03, "its size in the photo is not that of the taught parts", wrong_part=True),
+    "size": Trait(0.04, "its size in the photo is not that of the taught parts", wrong_part=True),
     "pattern": Trait(0.25, "its teeth or lobes are not those of the taught parts", wrong_part=True),
     "ovality": Trait(0.02, "it is more or less oval than the taught parts"),
     "bore_size": Trait(0.012, "its bore is larger or smaller than in the taught parts"),
     "bore_offset": Trait(0.015, "its bore is off centre"),
     "bore_fill": Trait(0.3, "its bore is blocked"),
     "brightness": Trait(0.25, "it is much lighter or darker than the taught parts"),
-    "red_tint": Trait(0.08, "its colour is not that of the taught parts"),
-    "blue_tint": Trait(0.08, "its colour is not that of the taught parts"),
+    "red_tint": Trait(0.12, "its colour is not that of the taught parts"),
+    "blue_tint": Trait(0.12, "its colour is not that of the taught parts"),
 }
 
 

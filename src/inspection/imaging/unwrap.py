@@ -87,7 +87,7 @@ def unwrap(
     radii = shape.radii
     pitch = float(radii[1] - radii[0])
     # By the shape's pitch and not this photo's, so that all its parts are equally sharp.
-    halvings = max(int(math.log2(shape.pitch_px / 1.1)), 0)
+    halvings = max(int(math.log2(shape.pitch_px / 1.5)), 0)
     pixels = resample(image, geometry, shape.rows, shape.columns, halvings)
     radii = radii.astype(np.float32)[:, None]
     beyond = (radii - np.tile(shape.outline, shape.elements).astype(np.float32)) / pitch

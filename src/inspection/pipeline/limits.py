@@ -11,20 +11,21 @@ from inspection.domain.view import Floats
 
 _LEAST_EXCESSES = 12
 _MANY_DEFECTIVE = 30
+_PARTS_FROM_REGIONS = 4
 
 
 def supported_rate(parts: int) -> float:
     """The lowest false-reject rate that a limit is set for, given this many good parts.
 
     A new good part beats the worst of n once in n + 1. Their regions show how the tail goes on,
-    and are trusted to halve that. To go further would be to guess, in favour of accepting.
+    and are trusted as a few parts more. To go further would be to guess, in favour of accepting.
     """
-    return 1 / (2 * (parts + 1))
+    return 1 / (parts + 1 + _PARTS_FROM_REGIONS)
 
 
 def parts_for_rate(rate: float) -> int:
     """The fewest good parts that support `rate`."""
-    return math.ceil(1 / (2 * rate) - 1)
+    return math.ceil(1 / rate) - 1 - _PARTS_FROM_REGIONS
 
 
 def tail_limit(scores: Floats, regions: Floats | None, rate: float) -> Limit:
@@ -63,12 +64,13 @@ def into_the_gap(limit: Limit, bad: Floats) -> Limit:
     return Limit(limit.typical, moved, derivation)
 
 
-def guard_limit(scores: Floats, typical: float, slack: float) -> Limit:
+def guard_limit(scores: Floats, usual: float, slack: float) -> Limit:
     """A limit so far past every good part that it costs next to no false rejects."""
     margin = 1.15 + 10 / len(scores)
-    limit = typical + slack + margin * (float(np.max(scores)) - typical)
+    furthest = float(np.max(scores))
+    limit = usual + slack + margin * (furthest - usual)
     derivation = f"{margin:.2f} times the furthest of {len(scores)} good parts from the usual, plus {slack:g}"
-    return Limit(typical, limit, derivation)
+    return Limit(furthest, limit, derivation)
 
 
 def far_out(scores: Floats, least_gap: float) -> list[int]:

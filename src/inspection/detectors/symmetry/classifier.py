@@ -105,7 +105,7 @@ class Classifier(nn.Module):
 
 
 def _worst_cells(odds: Tensor) -> Tensor:
-    return odds.topk(LEARNED_CELLS, dim=1).values.mean(1)
+    return odds.topk(LEARNED_CELLS[0], dim=1).values.mean(1)
 
 
 def _balanced(parts: Labelled) -> Tensor:

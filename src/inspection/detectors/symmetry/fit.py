@@ -91,7 +91,7 @@ class _Fitting:
             held_out[score.LEARNED] = self.split(scored)
             kinds = [lesson.kinds.index(part.kind) for part in lesson.bad]
             head.kinds = examples.kind_layer(
-                _worst(scored[count:])[:, : score.LEARNED_CELLS], kinds
+                _worst(scored[count:])[:, : score.LEARNED_CELLS[0]], kinds
             )
         networks = {
             "features": self.onnx,
@@ -155,7 +155,7 @@ class _Fitting:
         rng = np.random.default_rng([self.lesson.recipe.seed, abs(turn)])
         return examples.painted_cells(self.folds[fold](*self.features(pixels)), flaws, fold, rng)
 
-    def held_out(self, classifier: Classifier, distance_weight: float, top: int) -> list[_Scored]:
+    def held_out(self, classifier: Classifier, distance_weight: float, top: tuple[int, ...]) -> list[_Scored]:
         """The good parts, then the defective ones."""
         lesson = self.lesson
 

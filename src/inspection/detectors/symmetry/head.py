@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from inspection.detectors.symmetry.classifier import CellLinear, Classifier
 from inspection.detectors.symmetry.gaussians import Describer, mean_distance
 
-SURFACE_DISTANCE, LEARNED_DISTANCE = 4.0, 1.0
+SURFACE_DISTANCE, LEARNED_DISTANCE = 7.0, 1.0
 """Distance is added to the log-odds, so that a defect unlike every example still stands out."""
 
 

@@ -19,8 +19,8 @@ SURFACE, RINGS, LEARNED = "surface", "rings", "learned"
 CELL_PX = 8
 WRAP_PX = 32
 """Columns repeated on each side, so that the seam is judged like any other angle."""
-SURFACE_CELLS, LEARNED_CELLS = 6, 3
-"""Each check's score is the mean of this many cells, the hottest."""
+SURFACE_CELLS, LEARNED_CELLS = (6, 24), (3,)
+"""How many of the hottest cells make a score: a few for a pit, and many for a faint scuff."""
 _IGNORED = -50.0
 
 
@@ -65,7 +65,7 @@ class SymmetryDetector:
     def __call__(self, views: Mapping[str, View], limits: Mapping[str, Limit]) -> Finding:
         view = views[POLAR]
         distance, surface, *taught = self._head(*self._features(wrapped(view.pixels)))
-        checks = [(SURFACE, surface, SURFACE_CELLS, None)]
+        checks: list[tuple[str, Floats, tuple[int, ...], Floats | None]] = [(SURFACE, surface, SURFACE_CELLS, None)]
         if LEARNED in limits:
             checks.append((LEARNED, taught[0], LEARNED_CELLS, taught[1]))
         scores, heats = {RINGS: rings_score(distance)}, {}

@@ -26,7 +26,7 @@ def imported_by(*args):
 def test_help_imports_nothing_heavy():
     modules = imported_by("--help")
     assert "inspection.cli.check" in modules
-    assert not modules & {"cv2", "scipy", "torch", "pydantic", "yaml", "openvino", "rclpy"}
+    assert not modules & {"cv2", "numpy", "torch", "pydantic", "yaml", "openvino", "rclpy"}
 
 
 def test_check_imports_no_teaching_library(model_path, washers):

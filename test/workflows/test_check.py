@@ -3,9 +3,10 @@ import pytest
 
 import inspection
 from inspection.domain.verdict import Verdict
+from inspection.parallel import THREADS
 from inspection.storage.datasets import find_photos
 from inspection.storage.photos import read_photo
-from inspection.workflows.check import READ_AHEAD, OverlayFolder, check_photos
+from inspection.workflows.check import OverlayFolder, check_photos
 
 
 def test_threads_change_neither_order_nor_scores(model_path, washers):
@@ -19,7 +20,7 @@ def test_threads_change_neither_order_nor_scores(model_path, washers):
 def test_reading_ahead_is_bounded(model_path, tmp_path):
     photos = (tmp_path / f"{number}.png" for number in range(100))
     next(check_photos(inspection.load(model_path), photos))
-    assert len(list(photos)) == 100 - READ_AHEAD
+    assert len(list(photos)) == 100 - 2 * THREADS
 
 
 def test_overlays_neither_collide_nor_replace(tmp_path):

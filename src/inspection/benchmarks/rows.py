@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from inspection.benchmarks import judging, teaching, unwrapping
+from inspection.benchmarks import elements, judging, teaching, unwrapping
 from inspection.benchmarks.bench import Bench
 from inspection.benchmarks.measure import Result, in_fresh_process
 from inspection.domain.errors import DataError, InspectionError
@@ -32,6 +32,8 @@ ROWS = {
     "folder": Row(judging.check_folder, "washer", "`check` on 1,000 photos"),
     "memory": Row(judging.memory, "washer", "memory growth over 10,000 photos"),
     "trigger": Row(judging.trigger, "washer", "trigger to verdict in the ROS 2 graph"),
+    "teach-elements": Row(elements.teach, "knurled", "`teach --method elements` on 200 washers"),
+    "elements": Row(elements.batch, "knurled", "45 teeth at once, against one at a time"),
     "accuracy-washer": Row(teaching.accuracy, "washer", "AUROC beside anomalib's", opt_in=True),
     "accuracy-impeller": Row(teaching.accuracy, "impeller", "AUROC beside anomalib's", opt_in=True),
 }

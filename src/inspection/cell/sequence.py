@@ -28,7 +28,7 @@ from inspection.cell.messages import (
     Window,
 )
 from inspection.domain.finding import CNN, FEATURES, PREPROCESS
-from inspection.domain.verdict import Verdict
+from inspection.domain.verdict import Verdict, naming
 
 # The decision node can tell which stage is missing, so its deadline comes first by this much.
 GRACE_S = 1.0
@@ -219,8 +219,8 @@ class _Turn:
         assert cycle
         elapsed_ms = 1000 * self._spent_s() if cycle.window else 0.0
         verdict = replace(verdict, elapsed_ms=elapsed_ms)
-        if self.state.files and verdict.verdict == "error" and cycle.part not in verdict.reason:
-            verdict = replace(verdict, reason=f"{cycle.part}: {verdict.reason}")
+        if self.state.files and verdict.verdict == "error":
+            verdict = replace(verdict, reason=naming(cycle.part, verdict.reason))
         self._publish(Result(cycle.key, cycle.model, cycle.lot, verdict))
         self._set(cycle=None)
         self._enter("waiting")

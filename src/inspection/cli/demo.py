@@ -6,11 +6,14 @@ import argparse
 import tempfile
 import time
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from inspection.cli.arguments import positive_int
 from inspection.cli.output import one_line
 from inspection.cli.progress import bars
-from inspection.domain.verdict import Verdict
+
+if TYPE_CHECKING:
+    from inspection.domain.verdict import Verdict
 
 
 def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

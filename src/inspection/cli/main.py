@@ -24,6 +24,7 @@ COMMANDS = (
     "simulate",
     "cell",
     "demo",
+    "study",
     "benchmark",
 )
 

@@ -36,6 +36,11 @@ class Flaw:
         return float(np.square(self.change).sum()) >= 2500 * self.scale**2
 
     @property
+    def plain(self) -> bool:
+        """Whether nobody could take it for grain."""
+        return bool((self.change > 22).sum() >= 5 * self.scale**2)
+
+    @property
     def centre_rc(self) -> tuple[float, float]:
         """Where the change is concentrated."""
         weights = np.square(self.change)
@@ -66,7 +71,10 @@ class Painter:
         return forked
 
     def vary(self, pixels: Image, *, specks: int | None = None) -> Image:
-        """The same good part under slightly other light, pose and dust."""
+        """The same good part under slightly other light, pose and dust.
+
+        With a number of `specks` given, some lie on the edges, where dust is most like a chip.
+        """
         rng, (rows, columns) = self.rng, self.solid.shape
         angle = np.arange(columns, dtype=np.float32) * np.float32(2 * np.pi / columns)
 
@@ -83,31 +91,43 @@ class Painter:
         varied: Floats = moved * (1 + (gain - 1) * self.solid[..., None])
         for _ in range(rng.integers(16) if specks is None else specks):
             radius = rng.uniform(0.4, 1) * _SPECK_RADIUS_PX
-            window, mask = self._place(self._blob(radius), self._anywhere())
+            at = rng.choice(self.edge_rc) if specks and rng.random() < 0.15 else self.anywhere()
+            window, mask = self._place(self._blob(radius, 1.08), at)
             level = rng.uniform(0, 60) if rng.random() < 0.5 else rng.uniform(170, 255)
             varied[window] += (level - varied[window]) * mask[..., None]
         return _whole(varied)
 
-    def damage(self, pixels: Image, count: int) -> tuple[Image, list[Flaw]]:
-        """A copy with `count` flaws, and the flaws."""
+    def damage(self, pixels: Image, count: int, *, skew: float = 1.3) -> tuple[Image, list[Flaw]]:
+        """A copy with `count` flaws, and the flaws. A higher `skew` makes more of them small."""
         pixels = pixels.astype(np.float32)
         damaged, flaws = pixels.copy(), []
-        kinds = (self._mark, self._scratch, self._dent, self._misplaced, self._smooth, self._edge, self._scuff)
-        for kind in self.rng.choice(len(kinds), count, p=(0.19, 0.21, 0.14, 0.12, 0.11, 0.14, 0.09)):
-            radius = SMALLEST_DEFECT_PX / 2 * 7 ** (self.rng.random() ** 1.3)
+        kinds = (
+            self._mark,
+            self._scratch,
+            self._dent,
+            self._misplaced,
+            self._smooth,
+            self._edge,
+            self._scuff,
+        )
+        for kind in self.rng.choice(
+            len(kinds), count, p=(0.19, 0.21, 0.14, 0.12, 0.11, 0.14, 0.09)
+        ):
+            radius = SMALLEST_DEFECT_PX / 2 * 7 ** (self.rng.random() ** skew)
             window, mask, fill = kinds[kind](pixels, radius)
             change = (np.clip(fill, 0, 255) - damaged[window]) * mask[..., None]
             damaged[window] += change
             flaws.append(Flaw(window, np.abs(change).max(axis=2), self.scale))
         return _whole(damaged), flaws
 
-    def _anywhere(self) -> Image:
+    def anywhere(self) -> Image:
+        """A random place (row, column) on the part."""
         return self.solid_rc[np.searchsorted(self.solid_cdf, self.rng.random())]
 
-    def _blob(self, radius: float) -> Floats:
+    def _blob(self, radius: float, longest: float = 1.5) -> Floats:
         rng = self.rng
         angle = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-        long = rng.uniform(1, 1.5)
+        long = rng.uniform(1, longest)
         points = (np.cos(angle) * long + 1j * np.sin(angle) / long) * rng.uniform(0.8, 1.2, 16)
         points = points * radius * np.exp(1j * rng.uniform(0, np.pi))
         return self._draw([points], 0)
@@ -143,7 +163,7 @@ class Painter:
     def _on_part(self, fine: Floats, softness: float = 0) -> tuple[Window, Floats]:
         if softness:
             fine = cv2.GaussianBlur(fine, (0, 0), softness * self.scale * _SHARP)
-        window, mask = self._place(fine, self._anywhere())
+        window, mask = self._place(fine, self.anywhere())
         return window, mask * self.solid[window]
 
     def _contrast(self, size: float) -> float:
@@ -166,12 +186,14 @@ class Painter:
 
     def _scratch(self, pixels: Floats, radius: float) -> Painted:
         rng = self.rng
-        along, half = np.linspace(-1, 1, 12), 3 + 2 * radius
+        along, half = np.linspace(-1, 1, 12), radius * rng.uniform(1.2, 3)
         line = (along + 1j * rng.normal(0, 0.15) * along**2) * half
         strokes = 1 if rng.random() < 0.7 else int(rng.integers(2, 6))
         offsets = rng.normal(0, 2.5, (strokes, 2)) @ (1, 1j)
         turn = np.exp(1j * rng.uniform(0, np.pi))
-        fine = self._draw([(line + offset) * turn for offset in offsets], rng.uniform(0.5, 2))
+        fine = self._draw(
+            [(line + offset) * turn for offset in offsets], rng.uniform(0.5, min(0.4 * half, 2))
+        )
         window, mask = self._on_part(fine, rng.uniform(0.2, 0.6))
         contrast = self._contrast(0.7 * radius)
         return (
@@ -223,7 +245,7 @@ class Painter:
         solid = self.solid[window]
         if rng.random() < 0.6:
             return window, mask * solid, self.shape.background * rng.uniform(0.7, 1.05)
-        metal = pixels[tuple(self._anywhere())] * rng.uniform(0.3, 1.2)
+        metal = pixels[tuple(self.anywhere())] * rng.uniform(0.3, 1.2)
         return window, mask * ~solid, metal + self._grain(mask.shape, rng.uniform(0, 15))
 
 

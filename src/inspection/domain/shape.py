@@ -15,7 +15,7 @@ INNER_MARGIN = 0.025
 SMALLEST_DEFECT_PX = 4.0
 """How many of a view's pixels the smallest defect spans."""
 
-FINER = 1.5
+FINER = 2.0
 """How many times finer the `FINE` view is."""
 
 

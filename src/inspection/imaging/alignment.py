@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from inspection.imaging.unwrap import geometry_of, resample
 
 _PROBE_RINGS = 24
 _BAND_RINGS = 128
-_APART = 0.02
+_APART, _EDGE = 0.02, 0.035  # in outer radii
 
 
 def probe(image: Image, geometry: PolarGeometry, columns: int, rings: int = _PROBE_RINGS) -> Floats:
@@ -68,12 +69,37 @@ def align(
 
 
 def _band_on_band(image: Image, pose: Pose, shape: Shape) -> PolarGeometry:
-    """Stretch the rows so that the part's bore, band and edge fall where the taught ones do."""
-    own, taught = geometry_of(pose), geometry_of(pose, shape)
-    rings = dict(zip(taught.ring_rows, own.rings, strict=True))
-    for radius, usual in zip(find_band(image, pose, shape.elements), shape.band, strict=True):
+    """Choose the rows so that the part's bore, band and edge fall where the taught ones do."""
+    band = find_band(image, pose, shape.elements)
+    scale = (band[1] - band[0]) / (shape.band[1] - shape.band[0])
+    marks = {shape.bore_ratio: pose.bore_ratio, 1.0: 1.0}
+    for usual, radius in zip(shape.band, band, strict=True):
         if shape.bore_ratio + _APART < usual < 1 - _APART:
-            row = np.interp(radius, view_span(pose.bore_ratio), (0, 1))
-            rings[shape.row_at(usual)] = tuple(own.rings_at(np.array(row)).tolist())
-    rows = tuple(sorted(rings))
-    return replace(own, ring_rows=rows, rings=tuple(rings[row] for row in rows))
+            marks[usual] = radius
+    for low, high in pairwise(sorted(marks.items())):
+        marks |= _between(low, high, scale)
+    for end, edge in zip(view_span(shape.bore_ratio), (shape.bore_ratio, 1.0), strict=True):
+        marks[end] = marks[edge] + (end - edge) * scale
+    own, radii = geometry_of(pose), sorted(marks)
+    rows = np.interp([marks[radius] for radius in radii], view_span(pose.bore_ratio), (0, 1))
+    rings = tuple(map(tuple, own.rings_at(rows).tolist()))
+    return replace(own, ring_rows=tuple(float(shape.row_at(r)) for r in radii), rings=rings)
+
+
+def _between(
+    low: tuple[float, float], high: tuple[float, float], scale: float
+) -> dict[float, float]:
+    """More marks (taught radius: radius on the part), so that the edges at both keep their width.
+
+    A stretched face would look flawed, so one that is too narrow is crossed three times instead:
+    outwards, back and outwards again.
+    """
+    keep = min(_EDGE, 0.25 * (high[0] - low[0]), 0.25 * (high[1] - low[1]) / scale)
+    start, stop = (low[0] + keep, low[1] + keep * scale), (high[0] - keep, high[1] - keep * scale)
+    marks = dict((start, stop))
+    rows, face = stop[0] - start[0], stop[1] - start[1]
+    if rows * scale > 1.25 * face > 0:
+        leg = min((rows * scale + face) / 4, face)
+        share = leg / (4 * leg - face)
+        marks |= {start[0] + share * rows: start[1] + leg, stop[0] - share * rows: stop[1] - leg}
+    return marks

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
-from inspection.domain.view import Floats
+from inspection.domain.view import Floats, Image
 
 MIN_ELEMENTS = 3  # once and twice per turn is what lighting and a tilted camera give
 HARMONICS = 6
@@ -102,3 +103,10 @@ def fold(values: Floats, elements: int) -> Floats:
     median = (stack[(elements - 1) // 2] + stack[elements // 2]) / 2
     phase = np.arange(count) * (elements * per_element / count) % per_element
     return np.interp(phase, np.arange(per_element + 1), np.append(median, median[0]))
+
+
+def usual_look(pixels: Image, elements: int) -> Image:
+    """A phase-aligned view in which each element is the median of itself and its neighbours."""
+    step = pixels.shape[1] // elements
+    before, after = (np.roll(pixels, shift, axis=1) for shift in (step, -step))
+    return cv2.max(cv2.min(before, after), cv2.min(cv2.max(before, after), pixels))

@@ -15,6 +15,7 @@ import numpy as np
 from inspection.domain.shape import INNER_MARGIN, OUTER_MARGIN, Shape, view_span
 from inspection.domain.view import POLAR, Floats, Image, PolarGeometry, View
 from inspection.imaging.background import background_round, replace_background
+from inspection.imaging.elements import usual_look
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.locate import Pose
 from inspection.imaging.pixels import inside, sample
@@ -89,6 +90,7 @@ def unwrap(
     # By the shape's pitch and not this photo's, so that all its parts are equally sharp.
     halvings = max(int(math.log2(shape.pitch_px / 1.5)), 0)
     pixels = resample(image, geometry, shape.rows, shape.columns, halvings)
+    _plain_repeats(pixels, geometry)
     radii = radii.astype(np.float32)[:, None]
     beyond = (radii - np.tile(shape.outline, shape.elements).astype(np.float32)) / pitch
     regions = [(beyond, outside_ring(pose))]
@@ -105,6 +107,23 @@ def unwrap(
         _bridge(pixels, seen | (beyond > 0.5))
         valid &= seen | (beyond > 0.5)
     return View(name, pixels, valid, geometry)
+
+
+def _plain_repeats(pixels: Image, geometry: PolarGeometry) -> None:
+    """Where rows go over the same face again, leave out its specks, so that each shows once."""
+    if geometry.elements > 1:
+        reach = geometry.rings_at((np.arange(len(pixels)) + 0.5) / len(pixels))[:, 2]
+        again = reach < np.maximum.accumulate(reach)
+        if again.any():
+            pixels[again] = usual_look(pixels[again], geometry.elements)
+
+
+def mask_in_view(mask: Image, view: View) -> Image:
+    """Where a mask on the photo, not black on the defect, lies in the view."""
+    marked = np.atleast_3d(mask)[..., :3].any(axis=2).astype(np.uint8) * np.uint8(255)
+    # Grown a little, so that a thin scratch cannot fall between the samples.
+    grown = cv2.dilate(marked, np.ones((5, 5), np.uint8))
+    return resample(grown, view.geometry, *view.valid.shape)[..., 0] > 0
 
 
 def _bridge(pixels: Image, seen: Image) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from inspection.detectors.lesson import BadPart
@@ -24,7 +23,7 @@ from inspection.imaging.survey import (
     usual_elements,
     usual_lobes,
 )
-from inspection.imaging.unwrap import resample
+from inspection.imaging.unwrap import mask_in_view
 from inspection.parallel import in_order
 from inspection.pipeline.methods import methods_to_try, needs_fine_view, require_parts
 from inspection.pipeline.prepare import Prepared, Preparer, check_shape
@@ -118,10 +117,7 @@ def _mask(photo: Photo, image: Image, part: Prepared) -> Image | None:
     mask = photo.read_mask()
     if mask.shape[:2] != image.shape[:2]:
         raise PartError("its mask has another size than the photo")
-    marked = (np.atleast_3d(mask)[..., :3].any(axis=2)).astype(np.uint8) * np.uint8(255)
-    view = part.views[POLAR]
-    grown = cv2.dilate(marked, np.ones((5, 5), np.uint8))
-    in_view = resample(grown, view.geometry, *view.valid.shape)[..., 0] > 0
+    in_view = mask_in_view(mask, part.views[POLAR])
     return in_view if in_view.any() else None
 
 

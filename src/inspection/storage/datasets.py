@@ -50,6 +50,11 @@ def test_samples(folder: str | PathLike[str]) -> list[Sample]:
     return _samples(Path(folder), "test")
 
 
+def all_samples(folder: str | PathLike[str]) -> list[Sample]:
+    """The labelled photos of a data folder; where it is split, those of `train/` and `test/`."""
+    return list(dict.fromkeys(training_samples(folder) + test_samples(folder)))
+
+
 def _some_photos(root: Path, folders: Sequence[Path] = ()) -> dict[Path, Path | None]:
     photos = photos_and_masks(root, folders)
     if not photos:

@@ -115,6 +115,8 @@ def _resolve(archive: zipfile.ZipFile, value: dict[str, Any]) -> object:
 
 
 def _model(content: dict[str, Any]) -> Model:
+    if not (content["detectors"] and content["known"]):
+        raise ValueError("it would inspect nothing")
     return Model(
         Recipe.model_validate(content["recipe"]),
         Shape(**content["shape"]),

@@ -17,7 +17,7 @@ def load_model(path: str | PathLike[str], *, stages: Collection[str] | None = No
         return Inspector(model, model_hash, stages)
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise ModelError(
             f"{path}: the model is damaged, or from a later release: {error}"
         ) from error

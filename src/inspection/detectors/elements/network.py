@@ -25,7 +25,7 @@ class Training:
 
 _MOBILENET, _RESNET = "mobilenetv2_100.ra_in1k", "resnet50.a1_in1k"
 _TRAINING = {
-    ("mobilenetv2", "quick"): Training(_MOBILENET, False, 150, 2e-3, 40),
+    ("mobilenetv2", "quick"): Training(_MOBILENET, False, 180, 4e-3, 40),
     ("resnet50", "quick"): Training(_RESNET, False, 50, 5e-4, 20),
     # Table 1 of the paper.
     ("mobilenetv2", "paper"): Training(_MOBILENET, True, 125, 1e-4, 32),
@@ -54,10 +54,14 @@ class ElementClassifier(nn.Module):
         hidden = [] if training.whole else [nn.Linear(channels, 64), nn.ReLU()]
         self.head = nn.Sequential(*hidden, nn.Linear(64 if hidden else channels, 1 + kinds))
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def places(self, pictures: Tensor) -> Tensor:
+        """The log-odds at every place: (batch, rows, columns, 1 + kinds)."""
         (features,) = self.backbone(pictures)
-        places = self.head(features.mean((1, 2), keepdim=True) if self.whole else features)
-        return worst_place(places, 2)
+        odds: Tensor = self.head(features.mean((1, 2), keepdim=True) if self.whole else features)
+        return odds
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return worst_place(self.places(pictures), 2)
 
 
 def worst_place(odds: Tensor, axis: int) -> Tensor:

@@ -15,10 +15,20 @@ from inspection.domain.model import Limit, Weights
 from inspection.domain.recipe import Recipe
 from inspection.domain.shape import Shape
 from inspection.domain.view import FINE, Floats, Image, PolarGeometry, View
+from inspection.imaging.elements import usual_look
 
 ELEMENTS = "elements"
+_GAIN = 1.2
 MARGIN_PX = 8
 """Of each neighbour that an element's picture includes, so that no defect is cut in two."""
+
+
+def contrasted(pixels: Image, elements: int) -> Image:
+    """The view with what sets each element apart from its neighbours made stronger.
+
+    This is not in the paper. It spares the network learning every way that light falls on a tooth.
+    """
+    return cv2.addWeighted(pixels, 0.7 + _GAIN, usual_look(pixels, elements), -_GAIN, 38)
 
 
 def cut(pixels: Image, elements: int) -> Image:
@@ -45,7 +55,7 @@ class ElementsDetector:
 
     def __call__(self, views: Mapping[str, View], limits: Mapping[str, Limit]) -> Finding:
         view, level = views[FINE], limits[ELEMENTS].limit
-        (odds,) = self._network(cut(view.pixels, self._elements))
+        (odds,) = self._network(cut(contrasted(view.pixels, self._elements), self._elements))
         worst = odds[..., 0].max(axis=1)
         failed = [i for i in np.argsort(-worst)[:MOST_DEFECTS].tolist() if worst[i] >= level]
         defects = tuple(self._defect(view.geometry, i, odds[i], level) for i in failed)

@@ -80,6 +80,7 @@ class _Fitting:
             score.SURFACE: self.split(scored),
             score.RINGS: HeldOut(rings[:count], rings[count:]),
         }
+        levels = {score.SURFACE: _level(scored[:count])}
         head = Head(self.whole, surface)
         if lesson.bad:
             indices = torch.cat([torch.arange(count), torch.arange(len(lesson.bad))])
@@ -89,6 +90,7 @@ class _Fitting:
             head.learned.learn(cells, parts, lesson.progress)
             scored = self.held_out(head.learned, LEARNED_DISTANCE, score.LEARNED_CELLS)
             held_out[score.LEARNED] = self.split(scored)
+            levels[score.LEARNED] = _level(scored[:count])
             kinds = [lesson.kinds.index(part.kind) for part in lesson.bad]
             head.kinds = examples.kind_layer(
                 _worst(scored[count:])[:, : score.LEARNED_CELLS[0]], kinds
@@ -102,7 +104,7 @@ class _Fitting:
             _peak(part.heat) if bad.mask is not None or part.score > found_from else None
             for part, bad in zip(scored[count:], lesson.bad, strict=True)
         ]
-        return Taught(Weights(networks, kinds=tuple(lesson.kinds)), held_out, places)
+        return Taught(Weights(networks, levels, tuple(lesson.kinds)), held_out, places)
 
     def each(self, work: Callable[[int], Result], turns: range, label: str) -> Iterable[Result]:
         return self.lesson.progress(
@@ -155,7 +157,9 @@ class _Fitting:
         rng = np.random.default_rng([self.lesson.recipe.seed, abs(turn)])
         return examples.painted_cells(self.folds[fold](*self.features(pixels)), flaws, fold, rng)
 
-    def held_out(self, classifier: Classifier, distance_weight: float, top: tuple[int, ...]) -> list[_Scored]:
+    def held_out(
+        self, classifier: Classifier, distance_weight: float, top: tuple[int, ...]
+    ) -> list[_Scored]:
         """The good parts, then the defective ones."""
         lesson = self.lesson
 
@@ -186,6 +190,11 @@ class _Fitting:
         return HeldOut(
             scores[:count], scores[count:], np.array([p.regions for p in scored[:count]])
         )
+
+
+def _level(scored: list[_Scored]) -> Floats:
+    """The heat of an ordinary cell."""
+    return np.array(np.median([np.median(part.heat) for part in scored]), np.float32)
 
 
 def _worst(scored: list[_Scored]) -> Tensor:

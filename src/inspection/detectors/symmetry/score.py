@@ -21,6 +21,7 @@ WRAP_PX = 32
 """Columns repeated on each side, so that the seam is judged like any other angle."""
 SURFACE_CELLS, LEARNED_CELLS = (6, 24), (3,)
 """How many of the hottest cells make a score: a few for a pit, and many for a faint scuff."""
+_MOST_SHIFT = 2.0
 _IGNORED = -50.0
 
 
@@ -61,16 +62,22 @@ class SymmetryDetector:
         self._features = feature_network(weights.networks["features"], shape)
         self._head = Network(weights.networks["head"], self._features.output_shapes)
         self._kinds = weights.kinds
+        self._levels = weights.arrays if shape.elements != recipe.elements else {}
 
     def __call__(self, views: Mapping[str, View], limits: Mapping[str, Limit]) -> Finding:
         view = views[POLAR]
         distance, surface, *taught = self._head(*self._features(wrapped(view.pixels)))
-        checks: list[tuple[str, Floats, tuple[int, ...], Floats | None]] = [(SURFACE, surface, SURFACE_CELLS, None)]
+        checks: list[tuple[str, Floats, tuple[int, ...], Floats | None]] = [
+            (SURFACE, surface, SURFACE_CELLS, None)
+        ]
         if LEARNED in limits:
             checks.append((LEARNED, taught[0], LEARNED_CELLS, taught[1]))
         scores, heats = {RINGS: rings_score(distance)}, {}
         defects: tuple[Defect, ...] = ()
         for check, cells, top, kind_odds in checks:
+            if self._levels:
+                # Another count of teeth makes every cell a little unusual; that is no defect.
+                cells = cells - np.clip(np.median(cells) - self._levels[check], 0, _MOST_SHIFT)
             heat = heats[check] = masked(cells, view.valid)
             scores[check], level = top_mean(heat, top), limits[check].limit
             if scores[check] >= level:

@@ -63,7 +63,7 @@ def _ring(image):
         (lambda image: cv2.resize(image, None, fx=1.04, fy=1 / 1.04), "oval"),
         (lambda image: (image * [0.55, 0.9, 1.1]).clip(0, 255).astype(np.uint8), "colour"),
         (lambda image: cv2.circle(image.copy(), (320, 320), 110, (150, 150, 150), -1), "bore"),
-        (lambda image: cv2.circle(image.copy(), (320, 320), 160, (150, 150, 150), -1), "bore"),
+        (lambda image: cv2.circle(image.copy(), (320, 320), 160, (150, 150, 150), -1), "wrong"),
         (lambda image: image[:, :560], "cut off"),
         (_ring, "all the way round"),
         (lambda image: render_part("washer", seed=0, elements=44, size_px=640).image, "teeth"),

@@ -113,3 +113,14 @@ def test_real_parts_from_good_ones_alone(data, tmp_path, name, auroc, escapes, f
     assert result.auroc() >= auroc
     for group, most in ((result.defective, escapes), (result.good, false_rejects)):
         assert group.mistakes.count <= most * group.mistakes.total
+
+
+def test_one_defective_example_is_learned_and_other_kinds_are_still_caught(tmp_path):
+    simulate_folder("gear", tmp_path / "train", good=8, defective=1, size_px=500)
+    simulate_folder("gear", tmp_path / "test", good=0, defective=6, seed=1, size_px=500)
+    shutil.rmtree(tmp_path / "train/ground_truth")
+    taught = teach_folder(tmp_path, tmp_path / "gear.model")
+    assert "* surface + learned" in taught.summary()
+    parts = evaluated(taught.model_path, tmp_path).defective.parts
+    assert {part.kind for part in parts} == {"missing_tooth", "chipped_tooth", "worn_tooth"}
+    assert not [part for part in parts if part.verdict.accepted]

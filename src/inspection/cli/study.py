@@ -20,7 +20,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     circular = studies.add_parser(
         "paper-circular",
         help="the circular-parts paper's tables beside ours",
-        description="Teach each of the paper's methods on two thirds of the parts and judge the rest.",
+        description="Teach the paper's methods on two thirds of the parts, and judge the rest.",
     )
     add = circular.add_argument
     add(

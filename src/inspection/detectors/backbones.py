@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
@@ -27,7 +28,7 @@ class Backbone(nn.Module):
         # timm warns of the classifier's weights, which a feature extractor has no use for.
         logging.getLogger("timm").setLevel(logging.ERROR)
         try:
-            self.net = timm.create_model(
+            net: Any = timm.create_model(
                 name,
                 pretrained=True,
                 pretrained_cfg_overlay={"file": str(path)},
@@ -36,7 +37,8 @@ class Backbone(nn.Module):
             ).eval()
         except Exception as error:  # safetensors and torch each have their own kinds
             raise ModelError(f"{path}: not the weights of {name}: {error}") from error
-        self.channels: list[int] = self.net.feature_info.channels()
+        self.net = net
+        self.channels: list[int] = net.feature_info.channels()
         first = next(m for m in self.net.modules() if isinstance(m, nn.Conv2d))
         first.weight.data = first.weight.data.flip(1)
 

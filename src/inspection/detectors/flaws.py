@@ -1,7 +1,7 @@
 """Paint made-up flaws on views of good parts, to teach a network what matters.
 
-The flaws are generic: marks, scratches, scuffs, dents, misplaced surface, chips and burrs. Specks well
-under the smallest defect, and small changes of light and pose, are painted as harmless.
+The flaws are generic: marks, scratches, scuffs, dents, misplaced surface, chips and burrs. Specks
+well under the smallest defect, and small changes of light and pose, are painted as harmless.
 """
 
 from __future__ import annotations
@@ -172,7 +172,7 @@ class Painter:
         return float(self.rng.choice((-1, 1)) * least * (110 / least) ** self.rng.random() ** 1.5)
 
     def _grain(self, shape: tuple[int, ...], size: float) -> Floats:
-        noise = self.rng.standard_normal(shape[:2], np.float32)
+        noise: Floats = self.rng.standard_normal(shape[:2], np.float32)
         noise = cv2.GaussianBlur(noise, (0, 0), self.rng.uniform(0.4, 1.5))
         return noise[..., None] * (size / (noise.std() + 1e-6))
 
@@ -208,7 +208,8 @@ class Painter:
         window, mask = self._on_part(self._blob(radius), 0.2 * radius)
         kernel = np.zeros((9, 9), np.float32)
         end = np.rint(4 * np.exp(1j * rng.uniform(0, np.pi)) * np.array([1, -1])) + 4 + 4j
-        cv2.line(kernel, *((int(p.real), int(p.imag)) for p in end), (1 / 3,))
+        start, stop = ((int(p.real), int(p.imag)) for p in end)
+        cv2.line(kernel, start, stop, (1 / 3,))
         streaks = cv2.filter2D(rng.standard_normal(mask.shape, np.float32), -1, kernel)
         change = rng.uniform(5, 16) * streaks + rng.uniform(-15, 25)
         return window, mask, pixels[window] + change[..., None]

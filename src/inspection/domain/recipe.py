@@ -48,8 +48,8 @@ class Stripes(Section):
     """For `stripes-svm` and `stripes-mlp`. `band` is two shares of the outer radius."""
 
     band: tuple[float, float] | None = None
-    count: int = Field(5, ge=1, le=32)
-    harmonics: int = Field(8, ge=1, le=32)
+    count: int = Field(default=5, ge=1, le=32)
+    harmonics: int = Field(default=8, ge=1, le=32)
 
     @field_validator("band")
     @classmethod
@@ -64,7 +64,7 @@ class ElementNetwork(Section):
 
     backbone: Literal["mobilenetv2", "resnet50"] = "mobilenetv2"
     training: Literal["quick", "paper"] = "quick"
-    epochs: int | None = Field(None, ge=1, le=10_000)
+    epochs: int | None = Field(default=None, ge=1, le=10_000)
 
 
 class Recipe(Section):
@@ -72,12 +72,12 @@ class Recipe(Section):
 
     version: Literal[1] = 1
     method: Literal["auto"] | Method | Annotated[tuple[Method, ...], Field(min_length=1)] = "auto"
-    false_reject_rate: float = Field(0.01, ge=1e-5, le=0.3)
-    elements: int | None = Field(None, ge=1, le=MAX_ELEMENTS)
-    bore_ratio: float | None = Field(None, ge=0, le=0.95)
-    max_clipped: float | None = Field(None, ge=0, le=0.2)
-    smallest_defect_px: float | None = Field(None, ge=3)
-    seed: int = Field(0, ge=0, lt=2**32)
+    false_reject_rate: float = Field(default=0.01, ge=1e-5, le=0.3)
+    elements: int | None = Field(default=None, ge=1, le=MAX_ELEMENTS)
+    bore_ratio: float | None = Field(default=None, ge=0, le=0.95)
+    max_clipped: float | None = Field(default=None, ge=0, le=0.2)
+    smallest_defect_px: float | None = Field(default=None, ge=3)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     stripes: Stripes = Stripes()
     element_network: ElementNetwork = ElementNetwork()
     tolerances: dict[Gauge, Tolerance] = Field(default_factory=dict)

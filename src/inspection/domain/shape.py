@@ -32,7 +32,8 @@ class Shape:
     no bore. The view has `rows` rows, each `pitch_px` pixels of a usual photo, and
     `element_columns` columns for each element. The elements lie between the radii in `band`.
     `signature` is the look of an element, for finding its phase. `outline` is the edge's radius in
-    each column of an element, and `background` the BGR colour that every view has behind the part.
+    each column of an element, `profile` the brightness from the centre outwards, and `background`
+    the BGR colour that every view has behind the part.
     """
 
     elements: int
@@ -44,6 +45,7 @@ class Shape:
     band: tuple[float, float]
     signature: Floats
     outline: Floats
+    profile: Floats
     background: Floats
 
     @property

@@ -8,11 +8,13 @@ import numpy as np
 from inspection.domain.view import Floats, Image
 from inspection.imaging.pixels import inside, sample, strongest_channel
 
+_STEP = np.array([-1, 0, 1], np.float32)
+
 
 def slopes(strips: Image, *, across: int) -> Floats:
     """The step in brightness along each row of colour `strips`, averaged `across` rows."""
     smooth = np.array([1, 2, 1], np.float32) / 4 if across == 3 else np.ones(1, np.float32)
-    return strongest_channel(cv2.sepFilter2D(strips, cv2.CV_32F, np.float32([-1, 0, 1]), smooth))
+    return strongest_channel(cv2.sepFilter2D(strips, cv2.CV_32F, _STEP, smooth))
 
 
 def peak_shift(before: Floats, peak: Floats, after: Floats) -> Floats:

@@ -12,8 +12,9 @@ from inspection.imaging.elements import fold
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.outlines import refine_lobed
 from inspection.imaging.pixels import eight_bit, quantile, reduce, sample, strongest_channel
+from inspection.imaging.profile import best_scale
 from inspection.imaging.rings import RingSearch, refine_ring
-from inspection.imaging.search import SEARCH_PX, find_edge
+from inspection.imaging.search import SEARCH_PX, Rough, find_edge
 
 _OUTSIDE = np.array([1.08, 1.15])
 _ACROSS = np.linspace(0, 1, 8)
@@ -75,11 +76,18 @@ class _Reduced:
         return Ellipse((ring.centre - self.origin) / self.factor, ring.matrix / self.factor.mean())
 
 
-def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float = GRAZING) -> Pose:
+def locate(
+    image: Image,
+    *,
+    bore_ratio: float | None = None,
+    max_clipped: float = GRAZING,
+    profile: Floats | None = None,
+) -> Pose:
     """Raises `PartError` unless the photo shows exactly one whole part.
 
     `bore_ratio` is the bore's expected share of the diameter, 0 for none. Left out, the bore is
-    the largest circle through which the background shows.
+    the smallest circle through which the background shows. With the part's radial `profile`, a
+    ring round the part is not taken for its edge.
     """
     image = eight_bit(image)
     small = _Reduced.of(image)
@@ -92,7 +100,8 @@ def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float 
         rough = find_edge(small.pixels)
     reach_px = max(2.5 * float(small.factor.mean()), 3.0)
     if rough.lobed is None:
-        outer, residual_px = refine_ring(image, small.to_photo(rough.outer), reach_px)
+        ring = rough.outer if profile is None else _own_edge(small.pixels, rough, profile)
+        outer, residual_px = refine_ring(image, small.to_photo(ring), reach_px)
         lobes, outline = 0, 1 + residual_px / outer.radius
     else:
         points = (small.origin + rough.lobed.points_xy * small.factor).astype(np.float32)
@@ -107,6 +116,21 @@ def locate(image: Image, *, bore_ratio: float | None = None, max_clipped: float 
     if bore is not None:
         bore = refine_ring(image, small.to_photo(bore), reach_px)[0]
     return Pose(outer, bore, lobes, outline, clipped)
+
+
+def _own_edge(small: Image, rough: Rough, profile: Floats) -> Ellipse:
+    """The outermost ring, unless the profile puts the edge on another one further in."""
+    scale, outer = best_scale(small, rough.outer, profile), rough.outer
+    if scale > 0.985:
+        return outer
+    radius = scale * outer.radius
+    inner = rough.search.rings(
+        0.975 * radius,
+        min(1.025 * radius, 0.98 * outer.radius),
+        off_px=0.04 * SEARCH_PX,
+        inwards=True,
+    )
+    return min([outer, *inner], key=lambda ring: abs(ring.radius - radius))
 
 
 def _clipped(image: Image, outer: Ellipse, nominal: Floats, most: float) -> float:

@@ -40,14 +40,19 @@ class Outline:
         return self.misfit < 0.018 + 0.4 / self.frame.radius and self.frame.aspect < _MAX_ASPECT
 
 
+def frame_colour(small: Image) -> Image:
+    """The median colour along the photo's edges, which is the background's."""
+    rim = np.concatenate([small[0, ::4], small[-1, ::4], small[::4, 0], small[::4, -1]])
+    return np.sort(rim, axis=0)[len(rim) // 2]
+
+
 def contours(small: Image) -> Iterator[list[Floats]]:
     """The largest closed contours, under one way after another to tell part from background.
 
     Otsu's threshold is the paper's way. A second threshold nearer the background catches a part
     with faces both near and far from it, and closed edges hold on uneven backgrounds.
     """
-    rim = np.concatenate([small[0, ::4], small[-1, ::4], small[::4, 0], small[::4, -1]])
-    background = np.sort(rim, axis=0)[len(rim) // 2]
+    background = frame_colour(small)
     away = strongest_channel(
         cv2.absdiff(small, cv2.repeat(background[None, None], *small.shape[:2]))
     )
@@ -114,7 +119,9 @@ def refine_lobed(image: Image, points_xy: Floats, lobes: int, reach_px: float) -
     """Move a contour onto the photo's edge, and find the frame in which it repeats best."""
     points = cv2.GaussianBlur(np.concatenate([points_xy[-4:], points_xy, points_xy[:4]]), (1, 5), 0)
     tangents = (points[5:-3] - points[3:-5]).astype(np.float32)
-    normals = tangents[:, ::-1] * np.float32([1, -1]) / (np.hypot(*tangents.T)[:, None] + 1e-6)
+    normals = (
+        tangents[:, ::-1] * np.array([1, -1], np.float32) / (np.hypot(*tangents.T)[:, None] + 1e-6)
+    )
     points, normals = points[4:-4], normals * reach_px
     place = np.linspace(-1, 1, 2 * int(np.clip(reach_px, 4, 10)) + 1, dtype=np.float32)
     x, y = points[:, :1] + normals[:, :1] * place, points[:, 1:] + normals[:, 1:] * place

@@ -55,7 +55,7 @@ def inside(image: Image, x: Floats, y: Floats) -> Image:
 
 
 def quantile(values: Floats, share: float) -> float:
-    """The value that `share` of `values` lie under, or 0 of none; ten times quicker than NumPy's."""
+    """The value that `share` of `values` lie under, or 0 of none. Far quicker than NumPy's."""
     rank = int(share * values.size)
     return float(np.partition(values, rank, axis=None)[rank]) if values.size else 0.0
 

@@ -11,12 +11,17 @@ import numpy as np
 
 from inspection.domain.errors import PartError
 from inspection.domain.view import Floats, Image
-from inspection.imaging.ellipse import Ellipse
-from inspection.imaging.outlines import Outline, contours, describe
+from inspection.imaging.ellipse import Ellipse, weighted_fit
+from inspection.imaging.outlines import Outline, contours, describe, frame_colour
+from inspection.imaging.pixels import quantile, sample, strongest_channel
 from inspection.imaging.rings import RingSearch
 
 SEARCH_PX = 256
 _MOST_SEEDS = 5
+_WITHIN_AND_ROUND = np.array([0.3, 0.55, 0.75, 0.9, 1.08, 1.13, 1.18, 1.23])
+_NOT_A_PART = (
+    "what the photo shows is cut off, touches another part, or is not round, toothed or lobed"
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ def find_edge(small: Image) -> Rough:
         rough = _outermost(small, islice(_seeds(small, found), _MOST_SEEDS), rough)
     if rough is None:
         raise PartError(f"no part found: {_why_none(small)}")
-    _refuse_others(found, rough.outer)
+    _refuse_hole(small, rough.outer)
+    _refuse_others(found, rough.outer, np.array(small.shape[1::-1]) - 1)
     return rough
 
 
@@ -88,14 +94,29 @@ def _outermost(small: Image, seeds: Iterable[Outline], best: Rough | None = None
 def _why_none(small: Image) -> str:
     if np.ptp(cv2.blur(small, (5, 5)), axis=(0, 1)).max() < 12:
         return f"the photo is {'black' if small.mean() < 16 else 'blank'}"
-    return (
-        "what the photo shows is cut off, touches another part, or is not round, toothed or lobed"
-    )
+    return _NOT_A_PART
 
 
-def _refuse_others(found: list[Floats], outer: Ellipse) -> None:
+def _refuse_hole(small: Image, outer: Ellipse) -> None:
+    """A ring with the background inside it and something else round it is only a part's bore."""
+    colours = sample(small, *outer.rays(32, _WITHIN_AND_ROUND)).astype(np.float32)
+    within, around = np.hsplit(strongest_channel(colours - frame_colour(small)), 2)
+    if quantile(around, 0.3) > 20 + 3 * quantile(within, 0.8):
+        raise PartError(f"no whole part found: {_NOT_A_PART}")
+
+
+def _refuse_others(found: list[Floats], outer: Ellipse, last_xy: Floats) -> None:
     for points in found:
-        if cv2.contourArea(points) > np.pi * (0.25 * outer.radius) ** 2:
-            apart = np.hypot(*outer.to_own(points.mean(axis=0))) > 1.1
-            if apart and describe(points).symmetric:
+        share = cv2.contourArea(points) / (np.pi * outer.radius**2)
+        if share > 0.06 and np.hypot(*outer.to_own(points.mean(axis=0))) > 1.1:
+            free = points[((points > 0) & (points < last_xy)).all(axis=1)]
+            if describe(points).symmetric or (share > 0.25 and _on_a_circle(free, outer.radius)):
                 raise PartError("more than one part is in the photo; show one at a time")
+
+
+def _on_a_circle(points: Floats, radius: float) -> bool:
+    """Whether the points are an arc of about this radius, as of a second part entering the frame."""
+    basis = np.column_stack([2 * points, np.ones(len(points))]).astype(float)
+    terms = weighted_fit(basis, np.square(points).sum(axis=1), np.ones(len(points)))
+    distances = np.hypot(*(points - terms[:2]).T)
+    return len(points) > radius and quantile(np.abs(distances / radius - 1), 0.9) < 0.08

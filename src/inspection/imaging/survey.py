@@ -10,10 +10,9 @@ import numpy as np
 
 from inspection.domain.errors import DataError
 from inspection.domain.recipe import MAX_ELEMENTS
-from inspection.domain.shape import Shape, view_span
+from inspection.domain.shape import OUTER_MARGIN, Shape, view_span
 from inspection.domain.view import Floats, Image, View
 from inspection.imaging.alignment import align, element_signature, find_band, probe
-from inspection.imaging.background import background_round
 from inspection.imaging.elements import (
     HARMONICS,
     count_elements,
@@ -21,11 +20,13 @@ from inspection.imaging.elements import (
     turned,
 )
 from inspection.imaging.locate import Pose, locate
-from inspection.imaging.pixels import eight_bit
-from inspection.imaging.unwrap import geometry_of, outside_ring, unwrap
+from inspection.imaging.pixels import eight_bit, sample
+from inspection.imaging.profile import radial_profile
+from inspection.imaging.unwrap import geometry_of, unwrap
 
 PIXELS_PER_RADIUS = 150
 """The view's default resolution."""
+_OUTSIDE = np.array([1 + OUTER_MARGIN])
 _BLOCK = 16  # the networks' coarsest stride
 _TYPICAL_RADIUS = 0.8  # where the view's pixels are square
 
@@ -100,7 +101,9 @@ def survey(
             for (_, pose), phase in zip(parts, phases, strict=True)
         ]
         outline = np.median(np.reshape(edges, (-1, columns)), axis=0)
-    behind = [background_round(image, outside_ring(pose))[0] for image, pose in parts]
+    behind = [sample(image, *pose.outer.rays(48, _OUTSIDE)) for image, pose in parts]
+    profile = np.mean([radial_profile(image, pose.outer) for image, pose in parts], axis=0)
+    profile /= np.linalg.norm(profile) + 1e-9
     background = np.sort(np.reshape(behind, (-1, 3)), axis=0)[np.size(behind) // 6].astype(float)
     pitch_px = statistics.median(pose.outer.radius for _, pose in parts) / pixels_per_radius
     band = (bore_ratio, 1.0)
@@ -108,7 +111,17 @@ def survey(
         inner, outer = np.median([find_band(i, p, elements) for i, p in parts], axis=0).tolist()
         band = (round(inner, 3), round(outer, 3))
     return Shape(
-        elements, lobes, bore_ratio, rows, columns, pitch_px, band, taught, outline, background
+        elements,
+        lobes,
+        bore_ratio,
+        rows,
+        columns,
+        pitch_px,
+        band,
+        taught,
+        outline,
+        profile,
+        background,
     )
 
 

@@ -12,13 +12,13 @@ import math
 import cv2
 import numpy as np
 
-from inspection.domain.shape import INNER_MARGIN, OUTER_MARGIN, Shape, view_span
+from inspection.domain.shape import OUTER_MARGIN, Shape, view_span
 from inspection.domain.view import POLAR, Floats, Image, PolarGeometry, View
-from inspection.imaging.background import background_round, replace_background
+from inspection.imaging.background import replace_background
 from inspection.imaging.elements import usual_look
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.locate import Pose
-from inspection.imaging.pixels import inside, sample
+from inspection.imaging.pixels import inside, quantile, sample, strongest_channel
 
 
 def geometry_of(pose: Pose, shape: Shape | None = None) -> PolarGeometry:
@@ -76,11 +76,6 @@ def _span(positions: Floats, size: int, step: int) -> slice:
     return slice(start, start + (min(int(positions.max()) + 3 * step, size) - start) // step * step)
 
 
-def outside_ring(pose: Pose) -> Ellipse:
-    """Where the background round the part is read."""
-    return pose.outer.scaled(1 + 1.5 * OUTER_MARGIN)
-
-
 def unwrap(
     image: Image, pose: Pose, shape: Shape, geometry: PolarGeometry, name: str = POLAR
 ) -> View:
@@ -93,19 +88,14 @@ def unwrap(
     _plain_repeats(pixels, geometry)
     radii = radii.astype(np.float32)[:, None]
     beyond = (radii - np.tile(shape.outline, shape.elements).astype(np.float32)) / pitch
-    regions = [(beyond, outside_ring(pose))]
-    if pose.bore:
-        within = (shape.bore_ratio - radii) / pitch
-        regions.append((within, pose.bore.scaled(1 - 2 * INNER_MARGIN / shape.bore_ratio)))
-    for depth, ring in regions:
-        found = background_round(image, ring)
-        share = np.clip(depth + 0.5, 0, 1)
-        replace_background(pixels, share, found, geometry.start_rad, shape.background)
     valid = beyond < OUTER_MARGIN / pitch
     if pose.clipped:
         seen = inside(image, *_positions(geometry, shape.rows, shape.columns))
-        _bridge(pixels, seen | (beyond > 0.5))
-        valid &= seen | (beyond > 0.5)
+        _bridge(pixels, seen)
+        valid &= seen
+    replace_background(pixels, beyond if shape.lobes else beyond[:, :1], shape.background)
+    if pose.bore:
+        replace_background(pixels, (shape.bore_ratio - radii) / pitch, shape.background)
     return View(name, pixels, valid, geometry)
 
 
@@ -115,12 +105,16 @@ def _plain_repeats(pixels: Image, geometry: PolarGeometry) -> None:
         reach = geometry.rings_at((np.arange(len(pixels)) + 0.5) / len(pixels))[:, 2]
         again = reach < np.maximum.accumulate(reach)
         if again.any():
-            pixels[again] = usual_look(pixels[again], geometry.elements)
+            rows, usual = pixels[again], usual_look(pixels[again], geometry.elements)
+            apart = cv2.blur(strongest_channel(cv2.absdiff(rows, usual)), (3, 3))
+            specks = (apart > 4 + 2 * quantile(apart, 0.9)).astype(np.uint8)
+            cv2.copyTo(usual, cv2.dilate(specks, np.ones((3, 3), np.uint8)), rows)
+            pixels[again] = rows
 
 
 def mask_in_view(mask: Image, view: View) -> Image:
     """Where a mask on the photo, not black on the defect, lies in the view."""
-    marked = np.atleast_3d(mask)[..., :3].any(axis=2).astype(np.uint8) * np.uint8(255)
+    marked = (np.atleast_3d(mask)[..., :3].max(axis=2) > 0) * np.uint8(255)
     # Grown a little, so that a thin scratch cannot fall between the samples.
     grown = cv2.dilate(marked, np.ones((5, 5), np.uint8))
     return resample(grown, view.geometry, *view.valid.shape)[..., 0] > 0
@@ -129,7 +123,7 @@ def mask_in_view(mask: Image, view: View) -> Image:
 def _bridge(pixels: Image, seen: Image) -> None:
     """Fill what the frame cut off from both sides along its row, so that the cut is no edge."""
     columns = np.arange(pixels.shape[1])
-    for row in np.flatnonzero(~seen.all(axis=1)):
+    for row in np.flatnonzero(seen.any(axis=1) & ~seen.all(axis=1)):
         known = np.flatnonzero(seen[row])
         for channel in pixels[row].T:
             channel[:] = np.interp(columns, known, channel[known], period=len(columns))

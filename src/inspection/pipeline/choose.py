@@ -22,7 +22,7 @@ _WORTH_A_CHECK = 0.5
 
 @dataclass(frozen=True)
 class Trial:
-    """How some checks together did on held-out parts. `near` defective parts were only just caught."""
+    """How some checks did on held-out parts. `near` defective parts were only just caught."""
 
     limits: Mapping[str, Limit]
     escapes: int

@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from inspection.detectors.symmetry.score import LEARNED
 from inspection.domain.finding import UNKNOWN, Defect, Finding
 from inspection.domain.model import Model
 from inspection.domain.verdict import Verdict
@@ -60,7 +61,10 @@ def decide(
 
 
 def _distinct(found: Sequence[Defect], model: Model) -> tuple[Defect, ...]:
-    """Worst first. What several checks found in one place is one defect, named if any named it."""
+    """Worst first. What several checks found in one place is one defect.
+
+    It has the name that `learned` gave it, which is right most often, or else any other.
+    """
     kept: list[Defect] = []
     for defect in sorted(found, key=lambda d: -model.limits[d.check].scale(d.score)):
         same = next(
@@ -68,7 +72,7 @@ def _distinct(found: Sequence[Defect], model: Model) -> tuple[Defect, ...]:
         )
         if same is None:
             kept.append(defect)
-        elif kept[same].kind == UNKNOWN:
+        elif kept[same].kind == UNKNOWN or defect.check == LEARNED:
             kept[same] = replace(kept[same], kind=defect.kind)
     if model.calibration:
         kept = [replace(d, size=model.calibration.with_millimetres(d.size)) for d in kept]

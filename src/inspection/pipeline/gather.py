@@ -37,7 +37,7 @@ _SURVEYED = 16
 
 @dataclass(frozen=True)
 class Photo:
-    """A training photo and its mask, read when needed. `defect` is its kind; None on a good part."""
+    """A training photo and its mask, read when needed. `defect` is its kind, or None if good."""
 
     name: str
     read: Callable[[], Image]
@@ -140,8 +140,8 @@ def _learn_shape(photos: Sequence[Photo], recipe: Recipe) -> tuple[Shape, Recipe
     if not least <= resolution <= most:
         fewest, most_times = (2 * limit / SMALLEST_DEFECT_PX for limit in (least, most))
         raise DataError(
-            f"the part is {2 * radius_px:.0f} px across and its smallest defect {smallest_px:g} px; "
-            f"it must be {fewest:.0f} to {most_times:.0f} times that. Move the camera, or change "
+            f"the part is {2 * radius_px:.0f} px across and its smallest defect {smallest_px:g} px;"
+            f" it must be {fewest:.0f} to {most_times:.0f} times that. Move the camera, or change "
             "smallest_defect_px in the recipe"
         )
     elements = recipe.elements or usual_elements(parts)

@@ -41,9 +41,9 @@ def tail_limit(scores: Floats, regions: Floats | None, rate: float) -> Limit:
     top = min(max(_LEAST_EXCESSES, 2 * rank), len(ranked) - 1)
     pace = max(float(ranked[:top].mean() - ranked[top]), 1e-6)
     limit = anchor + pace * (_gumbel(rate) - _gumbel(anchor_rate))
-    # A tail that is heavier than it looks must not put more of these parts over the limit.
-    allowed = math.ceil(rate * count - 0.4)
-    limit = max(limit, float(np.sort(scores)[-1 - allowed]) + pace / 4)
+    if rate * count < 0.4:
+        # At such a rate none of these parts should fail, however light the tail looks.
+        limit = max(limit, float(np.max(scores)) + pace / 4)
     derivation = (
         f"Gumbel tail at {rate:.2%}, through rank {rank + 1} of {count} held-out good parts, "
         f"with the scale of the worst {top} of {len(ranked)} regions"
@@ -72,7 +72,9 @@ def guard_limit(scores: Floats, usual: float, slack: float) -> Limit:
     margin = 1.15 + 10 / len(scores)
     furthest = float(np.max(scores))
     limit = usual + slack + margin * (furthest - usual)
-    derivation = f"{margin:.2f} times the furthest of {len(scores)} good parts from the usual, plus {slack:g}"
+    derivation = (
+        f"{margin:.2f} times the largest departure of {len(scores)} good parts, plus {slack:g}"
+    )
     return Limit(furthest, limit, derivation)
 
 

@@ -49,7 +49,9 @@ class Preparer:
     def _prepare(self, image: Image) -> Prepared:
         shape = self.shape
         bore_ratio = None if self.resized and shape.bore_ratio else shape.bore_ratio
-        pose = locate(image, bore_ratio=bore_ratio, max_clipped=self.max_clipped)
+        # With a bore, the profile is mostly the bore's edge, and would hide a bore of a wrong size.
+        profile = None if shape.bore_ratio or self.resized else shape.profile
+        pose = locate(image, bore_ratio=bore_ratio, max_clipped=self.max_clipped, profile=profile)
         check_shape(pose, shape.lobes, shape.bore_ratio)
         geometry, match = align(image, pose, shape, resized=self.resized)
         views = {POLAR: unwrap(image, pose, shape, geometry)}

@@ -46,7 +46,7 @@ def teach(
     progress: Progress,
     calibration: Calibration | None = None,
 ) -> Teaching:
-    """Raises `DataError` or `SettingsError` before any long work if the photos or recipe will not do."""
+    """Photos or a recipe that will not do are refused before any long work."""
     parts = gather(photos, recipe, progress)
     measured = parts.good[0].measurements
     require_measured(

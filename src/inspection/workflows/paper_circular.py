@@ -67,7 +67,8 @@ def split(samples: Sequence[Sample], seed: int) -> tuple[list[Sample], list[Samp
     training and validation sets.
     """
     rng = np.random.default_rng(seed)
-    taught, tested = [], []
+    taught: list[Sample] = []
+    tested: list[Sample] = []
     for good in (True, False):
         group = [sample for sample in samples if (sample.kind == GOOD) == good]
         if not group:

@@ -1,4 +1,4 @@
-"""Draw training pictures of elements: 40% defective, turned by up to 5° and shifted by up to 5 px."""
+"""Training pictures of elements: 40% defective, turned by up to 5° and shifted by up to 5 px."""
 
 from __future__ import annotations
 

@@ -21,13 +21,12 @@ class Imprint:
 
     change: Floats
     radius_px: float
-    kind: int
 
     def printed(self, pixels: Image, rng: np.random.Generator, row: int, column: int) -> bool:
         """Add it in place, turned, mirrored and mostly smaller. False if it came out too faint."""
         radius = _LEAST_RADIUS_PX * (1.2 * self.radius_px / _LEAST_RADIUS_PX) ** rng.random() ** 2
         zoom = 1.15 * radius / self.radius_px
-        change = self.change[:, :: rng.choice((-1, 1))] * np.float32(rng.uniform(0.7, 1.2))
+        change: Floats = self.change[:, :: rng.choice((-1, 1))] * np.float32(rng.uniform(0.7, 1.2))
         side = 2 * round(len(change) * zoom / 2) + 1
         change = cv2.resize(change, (side, side), interpolation=cv2.INTER_AREA)
         turn = cv2.getRotationMatrix2D((side // 2, side // 2), rng.uniform(0, 360), 1)
@@ -43,7 +42,7 @@ def _window(pixels: Image, row: int, column: int, reach: int) -> tuple[Image, Im
     return (row + steps).clip(0, len(pixels) - 1)[:, None], (column + steps) % pixels.shape[1]
 
 
-def lift(pixels: Image, elements: int, row: float, column: float, kind: int) -> Imprint | None:
+def lift(pixels: Image, elements: int, row: float, column: float) -> Imprint | None:
     """The defect near a place in a view; None if there is no more than a speck."""
     change = pixels.astype(np.float32) - usual_look(pixels, elements)
     strength = cv2.GaussianBlur(np.abs(change).max(axis=2), (0, 0), 1)
@@ -63,4 +62,4 @@ def lift(pixels: Image, elements: int, row: float, column: float, kind: int) -> 
         return None
     change = change * cv2.blur(own.astype(np.float32), (3, 3))[..., None]
     side = 2 * int(radius + 4) + 1
-    return Imprint(cv2.getRectSubPix(change, (side, side), (round(x), round(y))), radius, kind)
+    return Imprint(cv2.getRectSubPix(change, (side, side), (round(x), round(y))), radius)

@@ -39,7 +39,7 @@ def cut(pixels: Image, elements: int) -> Image:
 
 
 def element_network(onnx: bytes, shape: Shape, recipe: Recipe) -> Network:
-    """Gives (elements, rows, 1 + kinds): down each element, the log-odds of a defect and of each kind."""
+    """Gives (elements, rows, 1 + kinds): the log-odds of a defect, and of each kind."""
     fine = shape.finer(recipe.stripes.harmonics)
     return Network(onnx, [(fine.elements, fine.rows, fine.element_columns + 2 * MARGIN_PX, 3)])
 

@@ -43,7 +43,7 @@ class Trainer:
         network: ElementClassifier,
         epochs: int,
     ) -> None:
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self.training = training = training_of(lesson.recipe.element_network)
         self.shape = shape = lesson.shape.finer(lesson.recipe.stripes.harmonics)
         self.rng = np.random.default_rng([lesson.recipe.seed, fold])
@@ -102,9 +102,7 @@ class Trainer:
 
     def _print(self, found: Sequence[Spot]) -> None:
         """Keep the real defects that are more than a speck, and print them on good parts."""
-        lifted = [
-            (s, lift(s.pixels, self.shape.elements, s.row or 0, s.column, s.kind)) for s in found
-        ]
+        lifted = [(s, lift(s.pixels, self.shape.elements, s.row or 0, s.column)) for s in found]
         imprints = [imprint for _, imprint in lifted if imprint]
         self.real = [self._shown(spot) for spot, imprint in lifted if imprint] or self.real
         self.printed = []
@@ -113,7 +111,7 @@ class Trainer:
             for index in self.rng.integers(len(imprints), size=_FLAWS_PER_VIEW):
                 row, column = self.painter.anywhere().tolist()
                 if imprints[index].printed(pixels, self.rng, row, column):
-                    spots.append((row, column, imprints[index].kind))
+                    spots.append((row, column))
             shown = contrasted(pixels, self.shape.elements)
             self.printed += [Spot(shown, *spot) for spot in spots]
 
@@ -121,7 +119,7 @@ class Trainer:
         """For one epoch."""
         self.network.train()
         sound = ((0.35, self.good), (0.4, self.dusty), (0.25, self.hard))
-        defective = ((0.15, self.real), (0.45, self.printed), (0.4, self.painted))
+        defective = ((0.2, self.real), (0.43, self.printed), (0.37, self.painted))
         for _ in range(self.steps):
             pictures, flawed, kinds = map(
                 torch.from_numpy, self.batches.draw(self.training.batch, sound, defective)
@@ -132,7 +130,7 @@ class Trainer:
                 odds[:, 1:], kinds, ignore_index=NO_KIND, reduction="sum"
             )
             self.optimiser.zero_grad()
-            torch.autograd.backward(loss + 0.3 * naming / len(kinds))
+            torch.autograd.backward(loss + naming / len(kinds))
             self.optimiser.step()
             if self.schedule:
                 self.schedule.step()

@@ -20,7 +20,7 @@ _HIDDEN = (8, 4)
 
 
 def fit(lesson: Lesson, method: str) -> Taught:
-    """One classifier without each fold. Together they judge, and apart they score held-out parts."""
+    """One classifier without each fold. Together they judge; apart they score held-out parts."""
     views = [*lesson.good, *(part.views for part in lesson.bad)]
     features = np.array(
         [part_features(v[FINE].pixels, lesson.shape, lesson.recipe.stripes) for v in views]

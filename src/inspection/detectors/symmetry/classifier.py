@@ -101,7 +101,7 @@ class Classifier(nn.Module):
             schedule.step()
         with torch.no_grad():
             self.first.weight /= spread
-            self.first.bias -= self.first.weight @ centre
+            self.first.bias.sub_(self.first.weight @ centre)
 
 
 def _worst_cells(odds: Tensor) -> Tensor:

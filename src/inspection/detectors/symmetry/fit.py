@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
 
@@ -15,15 +15,15 @@ from torch import Tensor
 from inspection.detectors.backbones import Backbone
 from inspection.detectors.export import quantise, to_onnx
 from inspection.detectors.flaws import Flaw, Painter
-from inspection.detectors.lesson import REGIONS, HeldOut, Lesson, Taught
-from inspection.detectors.regions import top_mean
-from inspection.detectors.symmetry import examples, score
+from inspection.detectors.lesson import Lesson, Taught
+from inspection.detectors.symmetry import examples, held_out, score
 from inspection.detectors.symmetry.classifier import Classifier, Labelled
 from inspection.detectors.symmetry.gaussians import Describer, Moments, descriptors, mean_distance
-from inspection.detectors.symmetry.head import LEARNED_DISTANCE, SURFACE_DISTANCE, Head, heat
+from inspection.detectors.symmetry.head import LEARNED_DISTANCE, Head
+from inspection.detectors.symmetry.held_out import Maps
 from inspection.detectors.threads import torch_on_one_thread
 from inspection.domain.model import Weights
-from inspection.domain.view import POLAR, Floats, Image
+from inspection.domain.view import POLAR, Image
 from inspection.parallel import in_order
 
 BACKBONE = "resnet18.a1_in1k"
@@ -33,17 +33,6 @@ _LEAST_VIEWS = 30
 _MOST_CLEAN_VIEWS = 400
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class _Scored:
-    """One part as the fold that did not see it scores it. `heat` and `worst` obey its mask."""
-
-    score: float
-    regions: list[float]
-    rings: float
-    heat: Floats
-    worst: Tensor | None
 
 
 def fit(lesson: Lesson) -> Taught:
@@ -74,37 +63,32 @@ class _Fitting:
         )
         surface = Classifier(cells.cells.shape[1], lesson.folds)
         surface.learn(cells, None, lesson.progress)
-        scored = self.held_out(surface, SURFACE_DISTANCE, score.SURFACE_CELLS)
-        rings = np.array([part.rings for part in scored])
-        held_out = {
-            score.SURFACE: self.split(scored),
-            score.RINGS: HeldOut(rings[:count], rings[count:]),
+        good, bad = self.held_out(surface, min(held_out.DISTANCE_WEIGHTS))
+        weight = held_out.distance_weight(good)
+        head = Head(self.whole, surface, weight)
+        scores = {
+            score.SURFACE: held_out.scores(good, bad, weight, score.SURFACE_CELLS),
+            score.RINGS: held_out.rings(good, bad),
         }
-        levels = {score.SURFACE: _level(scored[:count])}
-        head = Head(self.whole, surface)
-        if lesson.bad:
-            indices = torch.cat([torch.arange(count), torch.arange(len(lesson.bad))])
-            flawed = (torch.arange(len(scored)) >= count).float()
-            parts = Labelled(_worst(scored), flawed, indices % lesson.folds)
+        levels, places = {score.SURFACE: held_out.level(good, weight)}, []
+        if bad:
+            indices = torch.cat([torch.arange(count), torch.arange(len(bad))])
+            flawed = (torch.arange(len(indices)) >= count).float()
             head.learned = Classifier(cells.cells.shape[1], lesson.folds)
-            head.learned.learn(cells, parts, lesson.progress)
-            scored = self.held_out(head.learned, LEARNED_DISTANCE, score.LEARNED_CELLS)
-            held_out[score.LEARNED] = self.split(scored)
-            levels[score.LEARNED] = _level(scored[:count])
-            kinds = [lesson.kinds.index(part.kind) for part in lesson.bad]
-            head.kinds = examples.kind_layer(
-                _worst(scored[count:])[:, : score.LEARNED_CELLS[0]], kinds
+            head.learned.learn(
+                cells, Labelled(_worst(good + bad), flawed, indices % lesson.folds), lesson.progress
             )
-        networks = {
-            "features": self.onnx,
-            "head": to_onnx(head, *self.features(self.good[0].pixels), free_axis=2),
-        }
-        found_from = np.quantile([part.score for part in scored[:count]], 0.95)
-        places = [
-            _peak(part.heat) if bad.mask is not None or part.score > found_from else None
-            for part, bad in zip(scored[count:], lesson.bad, strict=True)
-        ]
-        return Taught(Weights(networks, levels, tuple(lesson.kinds)), held_out, places)
+            good, bad = self.held_out(head.learned, LEARNED_DISTANCE)
+            scores[score.LEARNED] = held_out.scores(
+                good, bad, LEARNED_DISTANCE, score.LEARNED_CELLS
+            )
+            levels[score.LEARNED] = held_out.level(good, LEARNED_DISTANCE)
+            places = held_out.places(bad, scores[score.LEARNED], LEARNED_DISTANCE)
+            kinds = [lesson.kinds.index(part.kind) for part in lesson.bad]
+            head.kinds = examples.kind_layer(_worst(bad)[:, : score.LEARNED_CELLS[0]], kinds)
+        exported = to_onnx(head, *self.features(self.good[0].pixels), free_axis=2)
+        weights = Weights({"features": self.onnx, "head": exported}, levels, tuple(lesson.kinds))
+        return Taught(weights, scores, places)
 
     def each(self, work: Callable[[int], Result], turns: range, label: str) -> Iterable[Result]:
         return self.lesson.progress(
@@ -157,51 +141,23 @@ class _Fitting:
         rng = np.random.default_rng([self.lesson.recipe.seed, abs(turn)])
         return examples.painted_cells(self.folds[fold](*self.features(pixels)), flaws, fold, rng)
 
-    def held_out(
-        self, classifier: Classifier, distance_weight: float, top: tuple[int, ...]
-    ) -> list[_Scored]:
-        """The good parts, then the defective ones."""
-        lesson = self.lesson
+    def held_out(self, classifier: Classifier, weight: float) -> tuple[list[Maps], list[Maps]]:
+        """The maps of the good parts and of the defective. `weight` ranks their worst cells."""
+        lesson, count = self.lesson, len(self.good)
 
-        def scored(turn: int) -> _Scored:
-            index = turn - len(self.good)
-            view = self.good[turn] if index < 0 else lesson.bad[index].views[POLAR]
-            mask = None if index < 0 else lesson.bad[index].mask
-            fold = (turn if index < 0 else index) % lesson.folds
+        def maps_of(turn: int) -> Maps:
+            bad = lesson.bad[turn - count] if turn >= count else None
+            view = bad.views[POLAR] if bad else self.good[turn]
+            fold = (turn - count if bad else turn) % lesson.folds
             cells = self.folds[fold](*self.features(view.pixels))
-            whole = score.masked(
-                heat(classifier(*cells)[..., fold], cells[0], distance_weight).numpy(), view.valid
-            )
-            marked = whole if mask is None else score.masked(whole, mask)
-            return _Scored(
-                top_mean(whole, top),
-                [top_mean(region, top) for region in np.array_split(whole, REGIONS, axis=1)],
-                score.rings_score(mean_distance(cells[0]).numpy()),
-                marked,
-                examples.hottest_cells(cells, marked) if lesson.bad else None,
-            )
+            odds, distance = classifier(*cells)[..., fold].numpy(), mean_distance(cells[0]).numpy()
+            maps = Maps(odds, distance, view.valid, bad.mask if bad else None)
+            worst = examples.hottest_cells(cells, maps.heat_in_mask(weight)) if lesson.bad else None
+            return replace(maps, worst=worst)
 
-        return list(
-            self.each(scored, range(len(self.good) + len(lesson.bad)), "scoring held-out parts")
-        )
-
-    def split(self, scored: list[_Scored]) -> HeldOut:
-        count, scores = len(self.good), np.array([part.score for part in scored])
-        return HeldOut(
-            scores[:count], scores[count:], np.array([p.regions for p in scored[:count]])
-        )
+        maps = list(self.each(maps_of, range(count + len(lesson.bad)), "scoring held-out parts"))
+        return maps[:count], maps[count:]
 
 
-def _level(scored: list[_Scored]) -> Floats:
-    """The heat of an ordinary cell."""
-    return np.array(np.median([np.median(part.heat) for part in scored]), np.float32)
-
-
-def _worst(scored: list[_Scored]) -> Tensor:
-    return torch.stack([part.worst for part in scored if part.worst is not None])
-
-
-def _peak(cells: Floats) -> tuple[float, float]:
-    """The middle of the hottest spot, as shares of the view."""
-    row, column = divmod(int(cells.argmax()), cells.shape[1])
-    return row / cells.shape[0], column / cells.shape[1]
+def _worst(parts: list[Maps]) -> Tensor:
+    return torch.stack([part.worst for part in parts if part.worst is not None])

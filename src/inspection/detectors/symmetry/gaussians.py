@@ -120,5 +120,5 @@ class Describer(nn.Module):
 
 
 def mean_distance(fine_cells: Tensor) -> Tensor:
-    """Of the three Gaussians, from what `Describer` gives."""
-    return fine_cells[..., :3].mean(-1)
+    """Of the three Gaussians, from what `Describer` gives. The coarse one is the least exact."""
+    return 0.4 * (fine_cells[..., 0] + fine_cells[..., 1]) + 0.2 * fine_cells[..., 2]

@@ -7,35 +7,27 @@ from torch import Tensor, nn
 from inspection.detectors.symmetry.classifier import CellLinear, Classifier
 from inspection.detectors.symmetry.gaussians import Describer, mean_distance
 
-SURFACE_DISTANCE, LEARNED_DISTANCE = 7.0, 1.0
-"""Distance is added to the log-odds, so that a defect unlike every example still stands out."""
-
-
-def heat(odds: Tensor, fine_cells: Tensor, distance_weight: float) -> Tensor:
-    """Each cell's score."""
-    return odds + distance_weight * mean_distance(fine_cells)
+LEARNED_DISTANCE = 1.0
 
 
 class Head(nn.Module):
-    """Gives distance and surface heat; after defective examples, learned heat and kinds too."""
+    """Gives distance and surface heat; after defective examples, learned heat and kinds too.
 
-    def __init__(
-        self,
-        describer: Describer,
-        surface: Classifier,
-        learned: Classifier | None = None,
-        kinds: CellLinear | None = None,
-    ) -> None:
+    Heat is the log-odds plus a multiple of the distance, so that a defect unlike every example
+    still stands out.
+    """
+
+    def __init__(self, describer: Describer, surface: Classifier, distance_weight: float) -> None:
         super().__init__()
-        self.describer, self.surface, self.learned, self.kinds = describer, surface, learned, kinds
+        self.describer, self.surface, self.distance_weight = describer, surface, distance_weight
+        self.learned: Classifier | None = None
+        self.kinds: CellLinear | None = None
 
     def forward(self, fine: Tensor, coarse: Tensor) -> list[Tensor]:
         cells = self.describer(fine, coarse)
-        maps = [
-            mean_distance(cells[0]),
-            heat(self.surface(*cells).mean(-1), cells[0], SURFACE_DISTANCE),
-        ]
+        distance = mean_distance(cells[0])
+        maps = [distance, self.surface(*cells).mean(-1) + self.distance_weight * distance]
         if self.learned is not None and self.kinds is not None:
-            learned = heat(self.learned(*cells).mean(-1), cells[0], LEARNED_DISTANCE)
+            learned = self.learned(*cells).mean(-1) + LEARNED_DISTANCE * distance
             maps += [learned, self.kinds.on_maps(*cells)]
         return maps

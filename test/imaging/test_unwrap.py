@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from inspection.imaging.alignment import align
 from inspection.imaging.gauges import dimensions
 from inspection.imaging.locate import locate
-from inspection.imaging.survey import face_elements, survey, unwrap_round
+from inspection.imaging.survey import face_elements, survey
 from inspection.imaging.unwrap import unwrap
 from inspection.sim.parts import render_part
 
@@ -32,7 +32,7 @@ def test_a_mark_in_the_view_leads_back_to_the_photo(draw, angle, share, zoom):
         zoom * (np.array([250, 230]) + 160 * share * np.array([np.cos(angle), np.sin(angle)]))
     )
     cv2.circle(image, mark.astype(int).tolist(), 3 * zoom, 255, -1)
-    view = unwrap_round(image)
+    view = view_of(image, shape_of(image, 1))
     centre = (np.argwhere(view.pixels[..., 0] > 230).mean(axis=0) + 0.5) / view.valid.shape
     assert view.geometry.to_photo(*centre) == pytest.approx(mark, abs=0.6 * zoom)
 

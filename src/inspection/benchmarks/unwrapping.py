@@ -10,25 +10,33 @@ import numpy as np
 from inspection.benchmarks.bench import Bench
 from inspection.benchmarks.measure import Result, interleaved_medians, peak_mb
 from inspection.domain.errors import InspectionError
-from inspection.domain.view import Image
+from inspection.domain.view import Image, View
+from inspection.imaging.alignment import align
 from inspection.imaging.locate import locate
-from inspection.imaging.survey import unwrap_round
+from inspection.imaging.survey import survey
+from inspection.imaging.unwrap import unwrap
 from inspection.storage.photos import read_photo
 
 WIDTH_PX, HEIGHT_PX = 2448, 2048
 
 
 def locate_and_unwrap(bench: Bench, data: str) -> Result:
-    """The baseline is told both radii to within a tenth, as its user would tell it."""
+    """We are told the bore's share, as a model knows it; the baseline both radii, to a tenth."""
     image = _at_5_mp(read_photo(min(bench.good_parts(data).iterdir())))
     pose = locate(image)
     if pose.bore is None:
         raise InspectionError(f"the baseline needs a part with a bore, and {data} shows none")
-    unwrap_round(image)
+    shape = survey([(image, pose)], bore_ratio=pose.bore_ratio, elements=1)
+
+    def unwrapped(image: Image) -> View:
+        found = locate(image, bore_ratio=shape.bore_ratio)
+        return unwrap(image, found, shape, align(image, found, shape)[0])
+
+    unwrapped(image)
     ours_mb = peak_mb()
     textbook = partial(_textbook, radii_px=(pose.bore.radius, pose.outer.radius))
     images = [image] * bench.count(5, 1)
-    ours, baseline = interleaved_medians([unwrap_round, textbook], images, bench.count(10, 1))
+    ours, baseline = interleaved_medians([unwrapped, textbook], images, bench.count(10, 1))
     return Result(ours, baseline, ours_mb)
 
 

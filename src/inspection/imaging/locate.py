@@ -12,9 +12,9 @@ from inspection.imaging.elements import fold
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.outlines import refine_lobed
 from inspection.imaging.pixels import eight_bit, quantile, reduce, sample, strongest_channel
-from inspection.imaging.profile import best_scale
+from inspection.imaging.profile import own_edge
 from inspection.imaging.rings import RingSearch, refine_ring
-from inspection.imaging.search import SEARCH_PX, Rough, find_edge
+from inspection.imaging.search import SEARCH_PX, find_edge
 
 _OUTSIDE = np.array([1.08, 1.15])
 _ACROSS = np.linspace(0, 1, 8)
@@ -100,7 +100,7 @@ def locate(
         rough = find_edge(small.pixels)
     reach_px = max(2.5 * float(small.factor.mean()), 3.0)
     if rough.lobed is None:
-        ring = rough.outer if profile is None else _own_edge(small.pixels, rough, profile)
+        ring = rough.outer if profile is None else own_edge(small.pixels, rough, profile)
         outer, residual_px = refine_ring(image, small.to_photo(ring), reach_px)
         lobes, outline = 0, 1 + residual_px / outer.radius
     else:
@@ -116,21 +116,6 @@ def locate(
     if bore is not None:
         bore = refine_ring(image, small.to_photo(bore), reach_px)[0]
     return Pose(outer, bore, lobes, outline, clipped)
-
-
-def _own_edge(small: Image, rough: Rough, profile: Floats) -> Ellipse:
-    """The outermost ring, unless the profile puts the edge on another one further in."""
-    scale, outer = best_scale(small, rough.outer, profile), rough.outer
-    if scale > 0.985:
-        return outer
-    radius = scale * outer.radius
-    inner = rough.search.rings(
-        0.975 * radius,
-        min(1.025 * radius, 0.98 * outer.radius),
-        off_px=0.04 * SEARCH_PX,
-        inwards=True,
-    )
-    return min([outer, *inner], key=lambda ring: abs(ring.radius - radius))
 
 
 def _clipped(image: Image, outer: Ellipse, nominal: Floats, most: float) -> float:

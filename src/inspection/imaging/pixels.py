@@ -39,7 +39,9 @@ def colour(image: Image) -> Image:
 def reduce(image: Image, factor: float) -> Image:
     """A colour copy `factor` times smaller, at a cost that does not grow with the photo."""
     size = (round(image.shape[1] / factor) or 1, round(image.shape[0] / factor) or 1)
-    double = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
+    # In a large photo, neighbouring pixels add little, and reading them is most of the cost.
+    way = cv2.INTER_NEAREST if factor > 6 else cv2.INTER_LINEAR
+    double = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=way)
     return colour(cv2.resize(double, size, interpolation=cv2.INTER_AREA))
 
 

@@ -7,15 +7,16 @@ import numpy as np
 from inspection.domain.view import Floats, Image
 from inspection.imaging.ellipse import Ellipse
 from inspection.imaging.pixels import sample
+from inspection.imaging.search import Rough
 
 _RADII = np.linspace(0.02, 0.97, 64)
 _SCALES = np.linspace(1, 0.8, 21)
-_CLEARLY_BETTER = 0.004
+_LEAST_FIT, _CLEARLY_BETTER = 0.8, 0.002
 
 
 def radial_profile(image: Image, outer: Ellipse) -> Floats:
     """Mean brightness from the centre to near the edge, less its mean and of length 1."""
-    return _unit(sample(image, *outer.rays(48, _RADII)).mean(axis=(0, 2)))
+    return _unit(sample(image, *outer.rays(48, _RADII)).sum(axis=0, dtype=np.float32).sum(axis=1))
 
 
 def _unit(values: Floats) -> Floats:
@@ -23,10 +24,15 @@ def _unit(values: Floats) -> Floats:
     return centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9)
 
 
-def best_scale(image: Image, outer: Ellipse, taught: Floats) -> float:
-    """The share of `outer` at which the part's rings fit the `taught` profile: 1 unless clear."""
+def own_edge(small: Image, rough: Rough, taught: Floats) -> Ellipse:
+    """The outermost ring, unless the `taught` profile fits one further in clearly better."""
+    outer = rough.outer
     fits = (
-        _unit(np.interp(_SCALES[:, None] * _RADII, _RADII, radial_profile(image, outer))) @ taught
+        _unit(np.interp(_SCALES[:, None] * _RADII, _RADII, radial_profile(small, outer))) @ taught
     )
-    best = int(fits.argmax())
-    return float(_SCALES[best]) if fits[best] > max(fits[0] + _CLEARLY_BETTER, 0.8) else 1.0
+    if fits.argmax() == 0 or fits.max() < _LEAST_FIT:
+        return outer
+    radius = float(_SCALES[fits.argmax()]) * outer.radius
+    inner = rough.search.every_ring(0.96 * radius, min(1.04 * radius, 0.985 * outer.radius))
+    fitted = [(float(radial_profile(small, ring) @ taught), ring) for ring in inner]
+    return max([(fits[0] + _CLEARLY_BETTER, outer), *fitted], key=lambda pair: pair[0])[1]

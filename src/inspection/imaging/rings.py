@@ -18,8 +18,10 @@ from inspection.imaging.ellipse import Ellipse, harmonics, robust_fit, weighted_
 from inspection.imaging.pixels import inside, quantile, sample
 
 RAYS = 96
-FINE_RAYS = 256
+FINE_RAYS = 240
 MIN_SUPPORT = 0.62
+OFF_CENTRE_PX = 10.0
+"""How far an outer ring's centre may lie from the seed's, in the reduced photo."""
 _EDGES_PER_RAY = 14
 _BIN_PX = 1.5
 
@@ -57,30 +59,46 @@ class RingSearch:
         self, low_px: float, high_px: float, *, off_px: float, inwards: bool
     ) -> Iterator[Ellipse]:
         """Well-supported rings, in order of size, with a centre within `off_px` of the seed's."""
-        voting = (
-            (self.weights > 0) & (self.radii > low_px - off_px) & (self.radii < high_px + off_px)
+        votes, centres = self._votes(low_px, high_px, off_px)
+        padded = np.concatenate([[0], votes, [0]])
+        peaks = (votes > padded[:-2]) & (votes >= padded[2:]) & (votes > 0.25 * RAYS)
+        return self._followed(
+            np.flatnonzero(peaks)[:: -1 if inwards else 1], centres, low_px, high_px
         )
-        ray = np.nonzero(voting)[0]
+
+    def every_ring(self, low_px: float, high_px: float) -> Iterator[Ellipse]:
+        """One for each radius that has support, where rings lie too close together to make peaks."""
+        votes, centres = self._votes(low_px, high_px, OFF_CENTRE_PX)
+        return self._followed(np.flatnonzero(votes > 0.25 * RAYS), centres, low_px, high_px)
+
+    def _votes(self, low_px: float, high_px: float, off_px: float) -> tuple[Floats, Floats]:
+        """For each bin of radius, the votes of its best centre, and that centre."""
+        voting = (
+            (self.weights > 0.2) & (self.radii > low_px - off_px) & (self.radii < high_px + off_px)
+        )
+        ray, centres = np.nonzero(voting)[0], _centres() * np.float32(off_px)
         if len(ray) < RAYS // 4:
-            return
-        centres = _centres() * np.float32(off_px)
+            return np.zeros(1), centres[:1]
         points = (harmonics(RAYS)[ray, 1:3] * self.radii[voting][:, None]).astype(np.float32)
-        distance = cv2.magnitude(points[:, 0] - centres[:, :1], points[:, 1] - centres[:, 1:])
+        x, y = np.ascontiguousarray(points.T)
+        distance = cv2.magnitude(x - centres[:, :1], y - centres[:, 1:])
         bins = int(distance.max() / _BIN_PX) + 3
         cells = (distance * np.float32(1 / _BIN_PX)).astype(np.intp)
         cells += np.arange(len(centres))[:, None] * bins
-        weights = np.broadcast_to(self.weights[voting], cells.shape)
-        votes = np.bincount(cells.ravel(), weights.ravel(), len(centres) * bins).reshape(-1, bins)
+        weights = np.tile(self.weights[voting].astype(float), len(centres))
+        votes = np.bincount(cells.ravel(), weights, len(centres) * bins).reshape(-1, bins)
         votes = votes[:, :-1] + votes[:, 1:]
-        best = votes.max(axis=0)
-        padded = np.concatenate([[0], best, [0]])
-        peaks = (best > padded[:-2]) & (best >= padded[2:]) & (best > 0.25 * RAYS)
-        for index in np.flatnonzero(peaks)[:: -1 if inwards else 1]:
+        return votes.max(axis=0), centres[votes.argmax(axis=0)]
+
+    def _followed(
+        self, bins: Floats, centres: Floats, low_px: float, high_px: float
+    ) -> Iterator[Ellipse]:
+        for index in bins.tolist():
             radius = (index + 1) * _BIN_PX
-            if low_px - _BIN_PX <= radius <= high_px + _BIN_PX:
-                ring = self._follow(radius, centres[votes[:, index].argmax()])
-                if ring is not None:
-                    yield ring
+            if low_px - _BIN_PX <= radius <= high_px + _BIN_PX and (
+                ring := self._follow(radius, centres[index])
+            ):
+                yield ring
 
     def enclosed(self, ring: Ellipse) -> bool:
         """Whether most rays cross a clear edge beyond `ring`, as they do inside a larger part."""
@@ -112,11 +130,11 @@ class RingSearch:
 def refine_ring(image: Image, ring: Ellipse, reach_px: float) -> tuple[Ellipse, Floats]:
     """The ring on the strongest edge within `reach_px`, and how far off it each ray's edge is."""
     reach = min(reach_px / ring.radius, 0.5)
-    steps = 2 * int(min(max(reach_px, 5), 16)) + 1
+    steps = 2 * int(min(max(reach_px, 5), 12)) + 1
     x, y = ring.rays(FINE_RAYS, 1 + np.linspace(-reach, reach, steps))
     place, strength = nearest_edges(image, x, y, across=3)
     weights = np.minimum(strength / (quantile(strength, 0.5) + 1e-6), 1)
     basis = harmonics(FINE_RAYS)
-    terms = robust_fit(basis, place, weights, (1.5, 0.7, 0.4, 0.3))
+    terms = robust_fit(basis, place, weights, (1.5, 0.6, 0.3))
     residual_px = np.where(weights > 0, place - basis @ terms, 0) * (reach * ring.radius)
     return ring.moved(terms * reach + (1, 0, 0, 0, 0)), residual_px

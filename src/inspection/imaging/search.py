@@ -14,7 +14,7 @@ from inspection.domain.view import Floats, Image
 from inspection.imaging.ellipse import Ellipse, weighted_fit
 from inspection.imaging.outlines import Outline, contours, describe, frame_colour
 from inspection.imaging.pixels import quantile, sample, strongest_channel
-from inspection.imaging.rings import RingSearch
+from inspection.imaging.rings import OFF_CENTRE_PX, RingSearch
 
 SEARCH_PX = 256
 _MOST_SEEDS = 5
@@ -80,7 +80,7 @@ def _outermost(small: Image, seeds: Iterable[Outline], best: Rough | None = None
         lobed = seed.lobes and seed.symmetric
         tips = float(seed.radii.max())
         low = seed.frame.radius * (tips + 0.03 if lobed else 0.8)
-        ring = next(search.rings(low, np.inf, off_px=0.04 * SEARCH_PX, inwards=True), None)
+        ring = next(search.rings(low, np.inf, off_px=OFF_CENTRE_PX, inwards=True), None)
         if ring is None and not lobed:
             continue
         rough = Rough(search, ring or seed.frame.scaled(tips), None if ring else seed)

@@ -11,18 +11,18 @@ import numpy as np
 from inspection.domain.errors import DataError
 from inspection.domain.recipe import MAX_ELEMENTS
 from inspection.domain.shape import OUTER_MARGIN, Shape, view_span
-from inspection.domain.view import Floats, Image, View
-from inspection.imaging.alignment import align, element_signature, find_band, probe
+from inspection.domain.view import Floats, Image
+from inspection.imaging.alignment import element_signature, find_band, probe
 from inspection.imaging.elements import (
     HARMONICS,
     count_elements,
     match_phase,
     turned,
 )
-from inspection.imaging.locate import Pose, locate
-from inspection.imaging.pixels import eight_bit, sample
+from inspection.imaging.locate import Pose
+from inspection.imaging.pixels import sample
 from inspection.imaging.profile import radial_profile
-from inspection.imaging.unwrap import geometry_of, unwrap
+from inspection.imaging.unwrap import geometry_of
 
 PIXELS_PER_RADIUS = 150
 """The view's default resolution."""
@@ -123,11 +123,3 @@ def survey(
         profile,
         background,
     )
-
-
-def unwrap_round(image: Image) -> View:
-    """Locate and unwrap one photo with no model. Elements are not counted."""
-    image = eight_bit(image)
-    pose = locate(image)
-    shape = survey([(image, pose)], bore_ratio=pose.bore_ratio, elements=1)
-    return unwrap(image, pose, shape, align(image, pose, shape)[0])

@@ -104,7 +104,7 @@ def test_only_a_model_is_ever_replaced(washers, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "auroc", "escapes", "false_rejects"),
-    [("washer", 0.98, 0.10, 0.08), ("impeller", 0.995, 0.05, 0.026)],
+    [("washer", 0.98, 0.10, 0.08), ("impeller", 0.995, 0.05, 0.025)],
 )
 def test_real_parts_from_good_ones_alone(data, tmp_path, name, auroc, escapes, false_rejects):
     result = evaluated(
@@ -117,7 +117,7 @@ def test_real_parts_from_good_ones_alone(data, tmp_path, name, auroc, escapes, f
 
 def test_one_defective_example_is_learned_and_other_kinds_are_still_caught(tmp_path):
     simulate_folder("gear", tmp_path / "train", good=8, defective=1, size_px=500)
-    simulate_folder("gear", tmp_path / "test", good=0, defective=6, seed=1, size_px=500)
+    simulate_folder("gear", tmp_path / "test", good=1, defective=6, seed=1, size_px=500)
     shutil.rmtree(tmp_path / "train/ground_truth")
     taught = teach_folder(tmp_path, tmp_path / "gear.model")
     assert "* surface + learned" in taught.summary()

@@ -109,7 +109,8 @@ def _refuse_others(found: list[Floats], outer: Ellipse, last_xy: Floats) -> None
     for points in found:
         share = cv2.contourArea(points) / (np.pi * outer.radius**2)
         if share > 0.06 and np.hypot(*outer.to_own(points.mean(axis=0))) > 1.1:
-            free = points[((points > 0) & (points < last_xy)).all(axis=1)]
+            hull = cv2.convexHull(points)[:, 0]
+            free = hull[((hull > 0) & (hull < last_xy)).all(axis=1)]
             if describe(points).symmetric or (share > 0.25 and _on_a_circle(free, outer.radius)):
                 raise PartError("more than one part is in the photo; show one at a time")
 
@@ -119,4 +120,4 @@ def _on_a_circle(points: Floats, radius: float) -> bool:
     basis = np.column_stack([2 * points, np.ones(len(points))]).astype(float)
     terms = weighted_fit(basis, np.square(points).sum(axis=1), np.ones(len(points)))
     distances = np.hypot(*(points - terms[:2]).T)
-    return len(points) > radius and quantile(np.abs(distances / radius - 1), 0.9) < 0.08
+    return len(points) >= 12 and quantile(np.abs(distances / radius - 1), 0.9) < 0.08

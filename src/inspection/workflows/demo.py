@@ -12,12 +12,14 @@ from inspection import __version__
 from inspection.cell.config import SimulatorConfig
 from inspection.domain.errors import ModelError
 from inspection.domain.progress import Progress, silent
+from inspection.domain.recipe import ElementNetwork, Recipe
 from inspection.domain.view import Image
 from inspection.sim.parts import DEFECTS, render_part
 from inspection.storage.workspace import folder
 from inspection.workflows.simulate import part_seed, simulate_folder
 
-TAUGHT_PARTS = 30
+TAUGHT_GOOD, TAUGHT_DEFECTIVE = 40, 24
+_RECIPE = Recipe(element_network=ElementNetwork(epochs=60))
 
 log = logging.getLogger(__name__)
 
@@ -54,17 +56,17 @@ def demo_model(simulator: SimulatorConfig, progress: Progress = silent) -> Path:
 
     from inspection.workflows.teach import teach_folder
 
-    log.warning("teaching a demo model on %d simulated good parts, once", TAUGHT_PARTS)
+    log.warning("teaching a demo model on simulated parts; this takes a minute or two, once")
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
         photos, taught = Path(name) / "photos", Path(name) / path.name
         simulate_folder(
             kind,
             photos,
-            good=TAUGHT_PARTS,
-            defective=0,
+            good=TAUGHT_GOOD,
+            defective=TAUGHT_DEFECTIVE,
             design=design,
             size_px=size_px,
             progress=progress,
         )
-        teach_folder(photos, taught, progress=progress)
+        teach_folder(photos, taught, recipe=_RECIPE, progress=progress)
         return taught.replace(path)

@@ -87,7 +87,7 @@ def _radii(points_xy: Floats, frame: Ellipse) -> Floats:
     """The outermost radius at each of `ANGLES` angles, in `frame`."""
     own = frame.to_own(points_xy) @ np.array([1, 1j])
     count, closed = len(own), np.append(own, own[0])
-    dense = np.interp(np.arange(0, count, count / (3 * ANGLES)), np.arange(count + 1), closed)
+    dense = np.interp(np.arange(0, count, count / (2 * ANGLES)), np.arange(count + 1), closed)
     bins = np.rint(np.angle(dense) * (ANGLES / 2 / np.pi)).astype(np.intp) % ANGLES
     radii = np.zeros(ANGLES)
     np.maximum.at(radii, bins, np.abs(dense))

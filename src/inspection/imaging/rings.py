@@ -29,7 +29,7 @@ _BIN_PX = 1.5
 @cache
 def _centres() -> Floats:
     """Candidate centres (n, xy) in the unit disc."""
-    grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 11)] * 2), axis=-1).reshape(-1, 2)
+    grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2), axis=-1).reshape(-1, 2)
     return grid[np.hypot(*grid.T) <= 1.05].astype(np.float32)
 
 
@@ -112,7 +112,7 @@ class RingSearch:
         along = basis[:, 1:3] @ centre
         start = along + np.sqrt(np.maximum(radius**2 - centre @ centre + along**2, 1))
         curve, rows = start, np.arange(RAYS)
-        for width in (2 + 0.02 * radius, 2.5, 2.0, 1.5):
+        for width in (2 + 0.02 * radius, 2.5, 1.5):
             near = self.weights * np.maximum(1 - ((self.radii - curve[:, None]) / width) ** 2, 0)
             best = near.argmax(axis=1)
             edges, weights = self.radii[rows, best], near[rows, best]

@@ -44,37 +44,41 @@ def _six(ring: Ellipse) -> tuple[float, ...]:
     return (*ring.centre.tolist(), *ring.matrix.ravel().tolist())
 
 
-def _positions(geometry: PolarGeometry, rows: int, columns: int) -> tuple[Floats, Floats]:
-    """`geometry.to_photo` at every pixel's centre, in single precision."""
-    rings = geometry.rings_at((np.arange(rows) + 0.5) / rows).astype(np.float32)
-    angle = geometry.start_rad + (np.arange(columns) + 0.5) * (2 * np.pi / columns)
+def _positions(rings: Floats, start_rad: float, columns: int) -> tuple[Floats, Floats]:
+    """`PolarGeometry.to_photo` at every pixel's centre, in single precision."""
+    angle = start_rad + (np.arange(columns) + 0.5) * (2 * np.pi / columns)
     cos, sin = np.cos(angle, dtype=np.float32), np.sin(angle, dtype=np.float32)
-    cx, cy, m00, m01, m10, m11 = rings.T[..., None]
+    cx, cy, m00, m01, m10, m11 = rings.astype(np.float32).T[..., None]
     return cx + m00 * cos + m01 * sin, cy + m10 * cos + m11 * sin
+
+
+def _row_rings(geometry: PolarGeometry, rows: int) -> Floats:
+    return geometry.rings_at((np.arange(rows) + 0.5) / rows)
 
 
 def resample(
     image: Image, geometry: PolarGeometry, rows: int, columns: int, halvings: int = 0
 ) -> Image:
     """The unwrapped part in BGR, from the photo halved in size so many times, against aliasing."""
-    x, y = _positions(geometry, rows, columns)
+    rings = _row_rings(geometry, rows)
     if halvings:
         step = 2**halvings
-        down, along = (
-            _span(p[-1], size, step) for p, size in zip((y, x), image.shape, strict=False)
-        )
+        x, y, m00, m01, m10, m11 = rings[-1].tolist()
+        down = _span(y, math.hypot(m10, m11), image.shape[0], step)
+        along = _span(x, math.hypot(m00, m01), image.shape[1], step)
         image = image[down, along]
-        # A quartering reads a quarter of the pixels, which is plenty and five times quicker.
+        # A quartering reads a quarter of the pixels, which is plenty and far quicker.
         for share in [0.25] * (halvings // 2) + [0.5] * (halvings % 2):
             image = cv2.resize(image, None, fx=share, fy=share, interpolation=cv2.INTER_LINEAR)
-        x, y = ((p - (span.start + (step - 1) / 2)) / step for p, span in ((x, along), (y, down)))
-    return sample(image, x, y)
+        rings[:, :2] -= np.array([along.start, down.start]) + (step - 1) / 2
+        rings /= step
+    return sample(image, *_positions(rings, geometry.start_rad, columns))
 
 
-def _span(positions: Floats, size: int, step: int) -> slice:
-    """The pixels round `positions`, in whole steps."""
-    start = max(int(positions.min()) - step, 0)
-    return slice(start, start + (min(int(positions.max()) + 3 * step, size) - start) // step * step)
+def _span(middle: float, reach: float, size: int, step: int) -> slice:
+    """The pixels within `reach` of `middle`, in whole steps."""
+    start = max(int(middle - reach) - step, 0)
+    return slice(start, start + (min(int(middle + reach) + 3 * step, size) - start) // step * step)
 
 
 def unwrap(
@@ -88,13 +92,16 @@ def unwrap(
     pixels = resample(image, geometry, shape.rows, shape.columns, halvings)
     _plain_repeats(pixels, geometry)
     radii = radii.astype(np.float32)[:, None]
-    beyond = (radii - np.tile(shape.outline, shape.elements).astype(np.float32)) / pitch
-    valid = beyond < OUTER_MARGIN / pitch
+    outline = np.tile(shape.outline, shape.elements) if shape.lobes else shape.outline[:1]
+    beyond = (radii - outline.astype(np.float32)) / pitch
+    valid = np.broadcast_to(beyond < OUTER_MARGIN / pitch, pixels.shape[:2]).copy()
     if pose.clipped:
-        seen = inside(image, *_positions(geometry, shape.rows, shape.columns))
+        seen = inside(
+            image, *_positions(_row_rings(geometry, shape.rows), geometry.start_rad, shape.columns)
+        )
         _bridge(pixels, seen)
         valid &= seen
-    replace_background(pixels, beyond if shape.lobes else beyond[:, :1], shape.background)
+    replace_background(pixels, beyond, shape.background)
     if pose.bore:
         replace_background(pixels, (shape.bore_ratio - radii) / pitch, shape.background)
     return View(name, pixels, valid, geometry)
@@ -103,7 +110,7 @@ def unwrap(
 def _plain_repeats(pixels: Image, geometry: PolarGeometry) -> None:
     """Where rows go over the same face again, leave out its specks, so that each shows once."""
     if geometry.elements > 1:
-        reach = geometry.rings_at((np.arange(len(pixels)) + 0.5) / len(pixels))[:, 2]
+        reach = _row_rings(geometry, len(pixels))[:, 2]
         again = reach < np.maximum.accumulate(reach)
         if again.any():
             rows, usual = pixels[again], usual_look(pixels[again], geometry.elements)

@@ -33,13 +33,24 @@ def test_the_written_recipe_teaches_the_same_model(washers, model_path, tmp_path
 
 
 def test_an_edited_recipe_is_never_replaced(tmp_path):
-    first = write_recipe(tmp_path / "a.model", Recipe(seed=1), None)
-    assert write_recipe(tmp_path / "a.model", Recipe(seed=2), Recipe(seed=1)) == first
-    first.write_text("seed: 7  # mine")
-    assert (
-        write_recipe(tmp_path / "a.model", Recipe(seed=3), Recipe(seed=2)).name == "a.recipe-2.yaml"
-    )
-    assert first.read_text() == "seed: 7  # mine"
+    model = tmp_path / "a.model"
+    first = write_recipe(model, Recipe(seed=1))
+    assert write_recipe(model, Recipe(seed=2)) == first
+    edited = first.read_text().replace("seed: 2", "seed: 7")
+    first.write_text(edited)
+    assert write_recipe(model, Recipe(seed=7)) == first
+    assert write_recipe(model, Recipe(seed=3)).name == "a.recipe-2.yaml"
+    assert first.read_text() == edited
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("method: svm", "method: .*choose auto, or from symmetry"), ("elements: yes", "elements: ")],
+)
+def test_a_mistyped_recipe_is_refused(tmp_path, text, cause):
+    (tmp_path / "r.yaml").write_text(text)
+    with pytest.raises(SettingsError, match=cause):
+        read_settings(tmp_path / "r.yaml", Recipe)
 
 
 def test_five_lobed_nuts_teach_and_bad_photos_among_them_are_named(tmp_path):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -27,6 +27,13 @@ class Section(BaseModel):
     """Typed settings that refuse unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_no_flag(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("yes, no, true and false are not values here")
+        return value
 
 
 class Tolerance(Section):
@@ -71,7 +78,7 @@ class Recipe(Section):
     """The keys are described in docs/recipe.md."""
 
     version: Literal[1] = 1
-    method: Literal["auto"] | Method | Annotated[tuple[Method, ...], Field(min_length=1)] = "auto"
+    method: Literal["auto"] | Method | tuple[Method, ...] = "auto"
     false_reject_rate: float = Field(default=0.01, ge=1e-5, le=0.3)
     elements: int | None = Field(default=None, ge=1, le=MAX_ELEMENTS)
     bore_ratio: float | None = Field(default=None, ge=0, le=0.95)
@@ -81,6 +88,14 @@ class Recipe(Section):
     stripes: Stripes = Stripes()
     element_network: ElementNetwork = ElementNetwork()
     tolerances: dict[Gauge, Tolerance] = Field(default_factory=dict)
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _names_methods(cls, value: object) -> object:
+        names = value if isinstance(value, list | tuple) and value else [value]
+        if value != "auto" and not all(name in get_args(Method) for name in names):
+            raise ValueError(f"choose auto, or from {', '.join(get_args(Method))}")
+        return value
 
     @property
     def methods(self) -> tuple[Method, ...]:

@@ -67,13 +67,12 @@ def _distinct(found: Sequence[Defect], model: Model) -> tuple[Defect, ...]:
     """
     kept: list[Defect] = []
     for defect in sorted(found, key=lambda d: -model.limits[d.check].scale(d.score)):
-        same = next(
-            (i for i, k in enumerate(kept) if k.check != defect.check and _overlap(k, defect)), None
-        )
-        if same is None:
+        same = [i for i, k in enumerate(kept) if k.check != defect.check and _overlap(k, defect)]
+        for i in same:
+            if kept[i].kind == UNKNOWN or defect.check == LEARNED:
+                kept[i] = replace(kept[i], kind=defect.kind)
+        if not same:
             kept.append(defect)
-        elif kept[same].kind == UNKNOWN or defect.check == LEARNED:
-            kept[same] = replace(kept[same], kind=defect.kind)
     if model.calibration:
         kept = [replace(d, size=model.calibration.with_millimetres(d.size)) for d in kept]
     return tuple(kept)

@@ -2,35 +2,50 @@
 
 from __future__ import annotations
 
+import zlib
 from itertools import count
 from pathlib import Path
 
 import yaml
 
+from inspection.domain.errors import SettingsError
 from inspection.domain.recipe import Recipe
 from inspection.storage.files import write_atomically
+from inspection.storage.settings import read_settings
 
-_HEADING = """\
-# What `inspection teach` chose. To change it, edit this file and teach again with --recipe.
-# Delete a line to let teach choose it. The keys are described in docs/recipe.md.
+_ADVICE = b"""\
+# To change it, edit this file and teach again with --recipe. Delete a line to let teach choose it.
+# The keys are described in docs/recipe.md.
 """
 
 
-def recipe_bytes(recipe: Recipe) -> bytes:
-    """The recipe as a YAML file."""
+def _signed(body: bytes) -> bytes:
+    """With a first line by which an edit shows."""
+    return b"# What `inspection teach` chose (%08x).\n%b" % (zlib.crc32(body), body)
+
+
+def write_recipe(model: Path, recipe: Recipe) -> Path:
+    """Write `NAME.recipe.yaml`. A file that someone edited stays, and the new one gets a number."""
     values = recipe.model_dump(mode="json", exclude_none=True)
-    return (_HEADING + yaml.safe_dump(values, sort_keys=False)).encode()
-
-
-def write_recipe(model: Path, recipe: Recipe, previous: Recipe | None) -> Path:
-    """Write `NAME.recipe.yaml`. A file that differs from the `previous` model's recipe was edited
-    by someone, so it stays, and the new one gets a number.
-    """
-    replaceable = {recipe_bytes(r) for r in (recipe, previous) if r is not None}
-    endings = ("recipe" if number == 1 else f"recipe-{number}" for number in count(1))
-    paths = (model.with_name(f"{model.stem}.{ending}.yaml") for ending in endings)
-    path = next(
-        p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() in replaceable)
-    )
-    write_atomically(path, recipe_bytes(recipe))
+    for number in count(1):
+        path = model.with_name(f"{model.stem}.recipe{f'-{number}' * (number > 1)}.yaml")
+        if not path.exists() or _unedited(path):
+            write_atomically(
+                path, _signed(_ADVICE + yaml.safe_dump(values, sort_keys=False).encode())
+            )
+            break
+        if _holds(path, recipe):
+            break
     return path
+
+
+def _unedited(path: Path) -> bool:
+    data = path.read_bytes() if path.is_file() else b""
+    return data == _signed(data.partition(b"\n")[2])
+
+
+def _holds(path: Path, recipe: Recipe) -> bool:
+    try:
+        return read_settings(path, Recipe) == recipe
+    except SettingsError:
+        return False

@@ -35,7 +35,7 @@ def summary_lines(teaching: Teaching) -> list[str]:
     if SYMMETRY not in recipe.methods:
         lines.append("        without symmetry as a guard, a kind of defect not taught may pass")
     unit = "millimetres" if model.calibration else "pixels, as there is no --calibration"
-    lines.append(f"Gauges: in {unit}")
+    lines.append(f"Gauges: in {unit}; tolerances: {', '.join(recipe.tolerances) or 'none'}")
     if (recipe.max_clipped or 0) > GRAZING:
         lines.append(
             f"Frame:  parts may reach {recipe.max_clipped:.0%} of their radius out of the photo, "

@@ -50,14 +50,14 @@ def teach_folder(
     progress: Progress = silent,
 ) -> TaughtFolder:
     """`out` is replaced only if it is a model, and only once the new one is complete."""
-    previous = _replaced_recipe(out)
+    _require_writable(out)
     photos = [training_photo(sample) for sample in training_samples(folder)]
     try:
         teaching = teach(photos, recipe or Recipe(), progress, calibration)
     except DataError as error:
         raise DataError(f"{folder}: {error}") from error
     write_model(out, teaching.model)
-    return TaughtFolder(teaching, out, write_recipe(out, teaching.model.recipe, previous))
+    return TaughtFolder(teaching, out, write_recipe(out, teaching.model.recipe))
 
 
 def training_photo(sample: Sample) -> Photo:
@@ -67,8 +67,8 @@ def training_photo(sample: Sample) -> Photo:
     return Photo(str(sample.path), partial(read_photo, sample.path), defect, read_mask)
 
 
-def _replaced_recipe(out: Path) -> Recipe | None:
-    """The recipe of the model at `out`, if there is one. Refuses a bad `out` before long work."""
+def _require_writable(out: Path) -> None:
+    """Refuse a bad `out` before long work."""
     if out.is_dir():
         raise DataError(f"{out}: is a folder. A model is one file: try {out / 'part.model'}")
     parent = next(folder for folder in out.absolute().parents if folder.exists())
@@ -77,8 +77,8 @@ def _replaced_recipe(out: Path) -> Recipe | None:
             f"{out}: cannot be written, as {parent} is not a folder that you can write in"
         )
     if not out.exists() or out.stat().st_size == 0:
-        return None
+        return
     try:
-        return read_model(out)[0].recipe
+        read_model(out)
     except ModelError as error:
         raise DataError(f"{error}. It is left as it is: remove it, or name another file") from error

@@ -19,6 +19,7 @@ from inspection.imaging.elements import usual_look
 
 ELEMENTS = "elements"
 _GAIN = 1.2
+_OWN_SHARE = 0.6
 MARGIN_PX = 8
 """Of each neighbour that an element's picture includes, so that no defect is cut in two."""
 
@@ -57,10 +58,18 @@ class ElementsDetector:
         view, level = views[FINE], limits[ELEMENTS].limit
         (odds,) = self._network(cut(contrasted(view.pixels, self._elements), self._elements))
         worst = odds[..., 0].max(axis=1)
-        failed = [i for i in np.argsort(-worst)[:MOST_DEFECTS].tolist() if worst[i] >= level]
-        defects = tuple(self._defect(view.geometry, i, odds[i], level) for i in failed)
+        # A defect near an element's side also shows, more faintly, in its neighbour's picture.
+        beside = np.maximum(np.roll(worst, 1), np.roll(worst, -1))
+        failed = np.flatnonzero(worst - level >= np.maximum(_OWN_SHARE * (beside - level), 0))
+        defects: dict[int, Defect] = {}
+        for i in sorted(failed.tolist(), key=lambda i: -worst[i])[:MOST_DEFECTS]:
+            defect = self._defect(view.geometry, i, odds[i], level)
+            worse = defects.get((i - 1) % len(worst)) or defects.get((i + 1) % len(worst))
+            defects[i] = replace(defect, kind=(worse or defect).kind)
         heat = np.ascontiguousarray(odds[..., 0].T)
-        return Finding(CNN, {ELEMENTS: float(worst.max())}, defects, heat={ELEMENTS: heat})
+        return Finding(
+            CNN, {ELEMENTS: float(worst.max())}, tuple(defects.values()), heat={ELEMENTS: heat}
+        )
 
     def _defect(self, geometry: PolarGeometry, element: int, odds: Floats, level: float) -> Defect:
         """The element's width, over the rows in which it fails."""

@@ -76,6 +76,12 @@ def test_a_part_may_fill_the_frame_or_be_small_in_it(draw):
     assert small.bore_ratio == pytest.approx(0.4, abs=0.01)
 
 
+def test_wide_flash_leaves_a_gap_in_the_edge(draw):
+    flash = cv2.ellipse(draw(), (250, 230), (172, 172), 0, 0, 60, 200, 24)
+    assert locate(draw()).gaps == 0
+    assert locate(flash).gaps == pytest.approx(1 / 6, abs=0.03)
+
+
 def test_a_recess_is_not_taken_for_a_bore(draw):
     image = draw(bore=0)
     cv2.circle(image, (250, 230), 60, 130, -1)

@@ -66,6 +66,12 @@ def _ring(image):
         (lambda image: cv2.circle(image.copy(), (320, 320), 160, (150, 150, 150), -1), "wrong"),
         (lambda image: image[:, :560], "cut off"),
         (_ring, "all the way round"),
+        (
+            lambda image: cv2.ellipse(
+                image.copy(), (320, 320), (284, 284), 0, 20, 80, (140,) * 3, 40
+            ),
+            "outline",
+        ),
         (lambda image: render_part("washer", seed=0, elements=44, size_px=640).image, "teeth"),
         (lambda image: render_part("gear", seed=0, size_px=640).image, "outline"),
     ],

@@ -38,4 +38,4 @@ def nearest_edges(image: Image, x: Floats, y: Floats, *, across: int) -> tuple[F
     peak = slope[rows, best]
     shift = peak_shift(slope[rows, best - 1], peak, slope[rows, best + 1])
     seen = inside(image, x[rows, best + 1], y[rows, best + 1])
-    return (best + shift) * (2 / (steps - 1)) - 1, peak * seen
+    return (best + shift) * (2 / (steps - 1)) - 1, (peak + 1e-3) * seen

@@ -29,6 +29,7 @@ class Pose:
     """Where a part lies. `outer` passes through the tips of its teeth or lobes, if it has any.
 
     `outline` is the edge's radius in `outer`'s frame at even angles; `lobes` is 0 if it is smooth.
+    `gaps` is the share of a smooth outline along which there is no edge, as behind wide flash.
     `clipped` is how far the part reaches past the frame, as a share of its radius.
     """
 
@@ -36,6 +37,7 @@ class Pose:
     bore: Ellipse | None
     lobes: int
     outline: Floats
+    gaps: float
     clipped: float
 
     @property
@@ -101,12 +103,12 @@ def locate(
     reach_px = max(2.5 * float(small.factor.mean()), 3.0)
     if rough.lobed is None:
         ring = rough.outer if profile is None else own_edge(small.pixels, rough, profile)
-        outer, residual_px = refine_ring(image, small.to_photo(ring), reach_px)
+        outer, residual_px, gaps = refine_ring(image, small.to_photo(ring), reach_px)
         lobes, outline = 0, 1 + residual_px / outer.radius
     else:
         points = (small.origin + rough.lobed.points_xy * small.factor).astype(np.float32)
         found = refine_lobed(image, points, rough.lobed.lobes, reach_px)
-        tips = float(fold(found.radii, found.lobes).max())
+        gaps, tips = 0.0, float(fold(found.radii, found.lobes).max())
         outer, lobes, outline = found.frame.scaled(tips), found.lobes, found.radii / tips
     nominal = fold(outline, lobes) if lobes else np.ones_like(outline)
     clipped = _clipped(image, outer, nominal, max_clipped)
@@ -115,7 +117,7 @@ def locate(
     )
     if bore is not None:
         bore = refine_ring(image, small.to_photo(bore), reach_px)[0]
-    return Pose(outer, bore, lobes, outline, clipped)
+    return Pose(outer, bore, lobes, outline, gaps, clipped)
 
 
 def _clipped(image: Image, outer: Ellipse, nominal: Floats, most: float) -> float:

@@ -127,8 +127,10 @@ class RingSearch:
         return Ellipse.from_spread(np.array([cx, cy]), axes @ axes.T)
 
 
-def refine_ring(image: Image, ring: Ellipse, reach_px: float) -> tuple[Ellipse, Floats]:
-    """The ring on the strongest edge within `reach_px`, and how far off it each ray's edge is."""
+def refine_ring(image: Image, ring: Ellipse, reach_px: float) -> tuple[Ellipse, Floats, float]:
+    """The ring on the strongest edge within `reach_px`; how far off it each ray's edge is, in
+    pixels; and the share of rays, in the frame, that found next to no edge.
+    """
     reach = min(reach_px / ring.radius, 0.5)
     steps = 2 * int(min(max(reach_px, 5), 12)) + 1
     x, y = ring.rays(FINE_RAYS, 1 + np.linspace(-reach, reach, steps))
@@ -137,4 +139,5 @@ def refine_ring(image: Image, ring: Ellipse, reach_px: float) -> tuple[Ellipse, 
     basis = harmonics(FINE_RAYS)
     terms = robust_fit(basis, place, weights, (1.5, 0.6, 0.3))
     residual_px = np.where(weights > 0, place - basis @ terms, 0) * (reach * ring.radius)
-    return ring.moved(terms * reach + (1, 0, 0, 0, 0)), residual_px
+    gaps = np.count_nonzero((weights > 0) & (weights < 0.2)) / FINE_RAYS
+    return ring.moved(terms * reach + (1, 0, 0, 0, 0)), residual_px, gaps

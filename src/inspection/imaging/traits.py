@@ -6,12 +6,10 @@ import math
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from inspection.domain.shape import Shape
 from inspection.domain.view import Image, View
 from inspection.imaging.locate import Pose, bore_contrast
-from inspection.imaging.pixels import quantile
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ TRAITS = {
     "size": Trait(0.04, "its size in the photo is not that of the taught parts", wrong_part=True),
     "pattern": Trait(0.25, "its teeth or lobes are not those of the taught parts", wrong_part=True),
     "ovality": Trait(0.02, "it is more or less oval than the taught parts"),
-    "outline": Trait(0.008, "its outline is out of round"),
+    "outline": Trait(0.06, "its outline has a wide bulge or flat"),
     "bore_size": Trait(0.025, "its bore is larger or smaller than in the taught parts"),
     "bore_offset": Trait(0.02, "its bore is off centre"),
     "bore_fill": Trait(0.3, "its bore is blocked"),
@@ -51,7 +49,7 @@ def traits_of(image: Image, pose: Pose, shape: Shape, view: View, match: float) 
         "blue_tint": blue - green,
     }
     if not shape.lobes:
-        traits["outline"] = quantile(np.abs(pose.outline - 1), 0.95)
+        traits["outline"] = pose.gaps
     if shape.elements > 1:
         traits["pattern"] = match
     if pose.bore:

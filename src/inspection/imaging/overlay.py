@@ -67,7 +67,7 @@ def _mark(canvas: Image, defect: Defect, zoom: float, unit: float) -> None:
             cv2.circle(canvas, centre, ring, colour, thickness, cv2.LINE_AA)
         else:
             cv2.polylines(canvas, [outline], True, colour, thickness, cv2.LINE_AA)
-    label = _plain(("flaw" if defect.kind == UNKNOWN else defect.kind))
+    label = _plain("flaw" if defect.kind == UNKNOWN else defect.kind)
     if "element" in defect.position:
         label += f" #{defect.position['element']:.0f}"
     top = (centre[0], centre[1] - ring) if tiny else (int(outline[outline[:, 1].argmin(), 0]), y)

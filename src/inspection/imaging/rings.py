@@ -67,7 +67,7 @@ class RingSearch:
         )
 
     def every_ring(self, low_px: float, high_px: float) -> Iterator[Ellipse]:
-        """One for each radius that has support, where rings lie too close together to make peaks."""
+        """One for each radius with support, for rings too close together to make peaks."""
         votes, centres = self._votes(low_px, high_px, OFF_CENTRE_PX)
         return self._followed(np.flatnonzero(votes > 0.25 * RAYS), centres, low_px, high_px)
 

@@ -116,7 +116,7 @@ def _refuse_others(found: list[Floats], outer: Ellipse, last_xy: Floats) -> None
 
 
 def _on_a_circle(points: Floats, radius: float) -> bool:
-    """Whether the points are an arc of about this radius, as of a second part entering the frame."""
+    """Whether the points are an arc of about this radius, as of a part entering the frame."""
     basis = np.column_stack([2 * points, np.ones(len(points))]).astype(float)
     terms = weighted_fit(basis, np.square(points).sum(axis=1), np.ones(len(points)))
     distances = np.hypot(*(points - terms[:2]).T)

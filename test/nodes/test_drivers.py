@@ -44,6 +44,12 @@ class Line:
         assert condition(), self.cell.log
         return condition()
 
+    def outlast(self):
+        """The cell's exit status. Fast DDS has hung when closed just as its peers were leaving."""
+        status = self.cell.end()
+        time.sleep(0.5)
+        return status
+
     def records(self, topic, kind):
         return [decode(kind, message) for message in self.heard[topic]]
 
@@ -144,7 +150,7 @@ def test_no_fault_lets_a_part_pass_and_the_cell_recovers(start_cell, model_path,
         line.present("killed stage")
         cell.node("cnn").kill()
         line.shoot(good)
-    assert cell.end() == 2
+        assert line.outlast() == 2
     assert "the cnn node died" in cell.log
     assert [(v["part"], v["verdict"]) for v in cell.verdicts] == [
         ("behind a lagging camera", "reject"),
@@ -172,5 +178,5 @@ def test_a_triggered_camera_with_no_clock_shows_each_part_once(start_cell, model
 
         line.node.create_service(TRIGGER, topics.TRIGGER, trigger)
         line.until(lambda: len(cell.verdicts) == 3)
-    assert cell.end() == 0
+        assert line.outlast() == 0
     assert [v["verdict"] for v in cell.verdicts] == ["accept", "reject", "accept"]
